@@ -1,0 +1,171 @@
+package events
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/cloudevents/sdk-go/v2/binding/spec"
+	"github.com/cloudevents/sdk-go/v2/event"
+	"github.com/cloudevents/sdk-go/v2/types"
+	"github.com/segmentio/kafka-go"
+)
+
+// DefaultTopic is the Kafka topic that carries the events.
+const DefaultTopic = "yarntrail.events"
+
+// MaxEventBytes limits a Kafka record's value and headers together.
+const MaxEventBytes = 256 << 10
+
+// Mode is one of the two ways in which CloudEvents travel on Kafka.
+type Mode int
+
+const (
+	// Structured puts the whole event in the record's value, as JSON.
+	Structured Mode = iota
+	// Binary puts the attributes in ce_ headers and the data in the value.
+	Binary
+)
+
+const (
+	contentTypeHeader = "content-type"
+	attributePrefix   = "ce_"
+	structuredPrefix  = "application/cloudevents"
+)
+
+var headerSpec = spec.WithPrefix(attributePrefix).Version(event.CloudEventsVersionV1)
+
+// Encode turns a valid event into a Kafka record, keyed by cluster and application,
+// or by cluster and subject where there is no application.
+func Encode(e event.Event, mode Mode) (kafka.Message, error) {
+	cluster, err := Source(e.Source()).Cluster()
+	if err != nil {
+		return kafka.Message{}, err
+	}
+	key := e.Subject()
+	if app, ok := AppOf(key); ok {
+		key = app.String()
+	}
+	message := kafka.Message{Key: []byte(cluster + "/" + key)}
+	if mode == Binary {
+		message.Value = e.Data()
+		message.Headers, err = binaryHeaders(e)
+	} else {
+		message.Headers = []kafka.Header{{Key: contentTypeHeader, Value: []byte(event.ApplicationCloudEventsJSON)}}
+		message.Value, err = e.MarshalJSON()
+	}
+	if err == nil {
+		err = checkSize(message)
+	}
+	if err != nil {
+		return kafka.Message{}, fmt.Errorf("encode event %q: %w", e.ID(), err)
+	}
+	return message, nil
+}
+
+func binaryHeaders(e event.Event) ([]kafka.Header, error) {
+	var headers []kafka.Header
+	add := func(name string, value any) error {
+		text, err := types.Format(value)
+		headers = append(headers, kafka.Header{Key: name, Value: []byte(text)})
+		return err
+	}
+	var err error
+	for _, attribute := range headerSpec.Attributes() {
+		name := attribute.PrefixedName()
+		if attribute.Kind() == spec.DataContentType {
+			name = contentTypeHeader
+		}
+		if value := attribute.Get(e.Context); value != nil {
+			err = errors.Join(err, add(name, value))
+		}
+	}
+	for name, value := range e.Extensions() {
+		err = errors.Join(err, add(attributePrefix+name, value))
+	}
+	return headers, err
+}
+
+// Decode reads and validates the event in a Kafka record of either mode. A record without
+// CloudEvents headers is read as structured, so that the simplest clients can produce.
+func Decode(message kafka.Message) (event.Event, error) {
+	if err := checkSize(message); err != nil {
+		return event.Event{}, err
+	}
+	decode := decodeStructured
+	if modeOf(message) == Binary {
+		decode = decodeBinary
+	}
+	e, err := decode(message)
+	if err != nil {
+		return event.Event{}, err
+	}
+	return e, Validate(e)
+}
+
+func modeOf(message kafka.Message) Mode {
+	mode := Structured
+	for _, header := range message.Headers {
+		name := strings.ToLower(header.Key)
+		if name == contentTypeHeader && strings.HasPrefix(strings.ToLower(string(header.Value)), structuredPrefix) {
+			return Structured
+		}
+		if strings.HasPrefix(name, attributePrefix) {
+			mode = Binary
+		}
+	}
+	return mode
+}
+
+func decodeStructured(message kafka.Message) (event.Event, error) {
+	// The SDK would let trailing garbage through.
+	if !utf8.Valid(message.Value) || !json.Valid(message.Value) {
+		return event.Event{}, errors.New("the record's value is not JSON in UTF-8, and it has no ce_ headers")
+	}
+	var e event.Event
+	if err := e.UnmarshalJSON(message.Value); err != nil {
+		return event.Event{}, fmt.Errorf("not a CloudEvent: %s", oneLine(err))
+	}
+	return e, nil
+}
+
+func decodeBinary(message kafka.Message) (event.Event, error) {
+	e := event.New()
+	var version string
+	for _, header := range message.Headers {
+		name, value := strings.ToLower(header.Key), string(header.Value)
+		var err error
+		switch {
+		case name != contentTypeHeader && !strings.HasPrefix(name, attributePrefix):
+		case !utf8.ValidString(value):
+			err = errors.New("not UTF-8")
+		case name == contentTypeHeader:
+			err = e.Context.SetDataContentType(value)
+		case name == attributePrefix+"specversion":
+			version = value
+		default:
+			err = headerSpec.SetAttribute(e.Context, name, value)
+		}
+		if err != nil {
+			return event.Event{}, fmt.Errorf("header %.100q: %w", header.Key, err)
+		}
+	}
+	if version != event.CloudEventsVersionV1 {
+		return event.Event{}, fmt.Errorf("header ce_specversion is %.20q, not 1.0", version)
+	}
+	e.DataEncoded = message.Value
+	return e, nil
+}
+
+func checkSize(message kafka.Message) error {
+	size := len(message.Value)
+	for _, header := range message.Headers {
+		size += len(header.Key) + len(header.Value)
+	}
+	if size > MaxEventBytes {
+		return fmt.Errorf("the event has %d bytes, and the limit is %d", size, MaxEventBytes)
+	}
+	return nil
+}

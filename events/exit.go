@@ -1,0 +1,32 @@
+package events
+
+// ExitStatus is YARN's verdict on a container: one of the constants, or the process's exit code.
+type ExitStatus int32
+
+// The statuses of YARN's ContainerExitStatus.
+const (
+	ExitSuccess                 ExitStatus = 0
+	ExitAborted                 ExitStatus = -100
+	ExitDisksFailed             ExitStatus = -101
+	ExitPreempted               ExitStatus = -102
+	ExitExceededVirtualMemory   ExitStatus = -103
+	ExitExceededPhysicalMemory  ExitStatus = -104
+	ExitKilledByAppMaster       ExitStatus = -105
+	ExitKilledByResourceManager ExitStatus = -106
+	ExitKilledAfterAppEnd       ExitStatus = -107
+	ExitKilledByNodeScheduler   ExitStatus = -108
+	ExitKilledForExcessLogs     ExitStatus = -109
+	// ExitUnset is what YARN stores when it has no status to give.
+	ExitUnset ExitStatus = -1000
+)
+
+// CountsTowardMaxAttempts reports whether YARN holds an attempt that failed with this
+// status against the application.
+func (s ExitStatus) CountsTowardMaxAttempts() bool {
+	switch s {
+	case ExitAborted, ExitDisksFailed, ExitPreempted, ExitKilledByResourceManager:
+		return false
+	default:
+		return true
+	}
+}

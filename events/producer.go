@@ -1,0 +1,77 @@
+package events
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+)
+
+// ProducerConfig says where a Producer sends. Only Brokers is required.
+type ProducerConfig struct {
+	Brokers []string
+	// Topic defaults to DefaultTopic.
+	Topic string
+	Mode  Mode
+	// Transport carries TLS and SASL settings.
+	Transport *kafka.Transport
+}
+
+// Producer sends events to Kafka. It is safe for concurrent use.
+type Producer struct {
+	writer    *kafka.Writer
+	transport *kafka.Transport
+	mode      Mode
+}
+
+// NewProducer returns a producer, which connects when it first sends.
+func NewProducer(config ProducerConfig) *Producer {
+	transport := cmp.Or(config.Transport, &kafka.Transport{})
+	return &Producer{mode: config.Mode, transport: transport, writer: &kafka.Writer{
+		Addr:         kafka.TCP(config.Brokers...),
+		Topic:        cmp.Or(config.Topic, DefaultTopic),
+		Transport:    transport,
+		Balancer:     kafka.Murmur2Balancer{},
+		RequiredAcks: kafka.RequireAll,
+		Compression:  kafka.Zstd,
+		BatchSize:    2000,
+		BatchBytes:   900 << 10, // under a stock broker's limit even if nothing compresses
+		BatchTimeout: 5 * time.Millisecond,
+	}}
+}
+
+// Send returns once all in-sync replicas have the events. If one is invalid, none is sent.
+// After any other error some may have arrived: send them all again.
+func (p *Producer) Send(ctx context.Context, batch ...Event) error {
+	messages := make([]kafka.Message, len(batch))
+	for i, e := range batch {
+		converted, err := e.CloudEvent()
+		if err != nil {
+			return err
+		}
+		if messages[i], err = Encode(converted, p.mode); err != nil {
+			return err
+		}
+	}
+	if err := p.writer.WriteMessages(ctx, messages...); err != nil {
+		return fmt.Errorf("send to topic %s at %s: %w", p.writer.Topic, p.writer.Addr, firstCause(err))
+	}
+	return nil
+}
+
+// firstCause picks one of the errors that kafka-go reports for each message of a batch.
+func firstCause(err error) error {
+	if perMessage, ok := errors.AsType[kafka.WriteErrors](err); ok {
+		return cmp.Or(perMessage...)
+	}
+	return err
+}
+
+// Close releases the producer's connections.
+func (p *Producer) Close() error {
+	defer p.transport.CloseIdleConnections()
+	return p.writer.Close()
+}

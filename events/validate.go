@@ -1,0 +1,105 @@
+package events
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cloudevents/sdk-go/v2/event"
+)
+
+// Times outside these years do not fit the store.
+const (
+	firstYear = 1971
+	lastYear  = 2200
+)
+
+// Validate reports why a CloudEvent is not one that Yarntrail stores.
+func Validate(e event.Event) error {
+	if e.SpecVersion() != event.CloudEventsVersionV1 {
+		return fmt.Errorf("specversion is %.20q, not 1.0", e.SpecVersion())
+	}
+	if err := e.Validate(); err != nil {
+		return errors.New(oneLine(err))
+	}
+	if _, err := Source(e.Source()).Cluster(); err != nil {
+		return err
+	}
+	if err := checkOptionalTime("time", e.Time()); err != nil {
+		return err
+	}
+	if IsJSON(e.DataContentType()) && len(e.Data()) > 0 && !json.Valid(e.Data()) {
+		return errors.New("data is not JSON, though its content type says so")
+	}
+	payload := Type(e.Type()).NewPayload()
+	if payload == nil {
+		return nil
+	}
+	if e.Time().IsZero() {
+		return fmt.Errorf("time is required for type %s", e.Type())
+	}
+	if len(e.Data()) > 0 {
+		if err := json.Unmarshal(e.Data(), payload); err != nil {
+			return fmt.Errorf("data does not fit type %s: %w", e.Type(), err)
+		}
+	}
+	if err := payload.validate(e.Subject()); err != nil {
+		return errors.New(oneLine(err))
+	}
+	return nil
+}
+
+// IsJSON reports whether a datacontenttype declares JSON.
+func IsJSON(contentType string) bool {
+	mediaType, _, _ := strings.Cut(strings.ToLower(contentType), ";")
+	mediaType = strings.TrimSpace(mediaType)
+	return strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json")
+}
+
+// oneLine sorts the problems, because the SDK lists them in map order.
+func oneLine(err error) string {
+	problems := strings.Split(strings.TrimSpace(err.Error()), "\n")
+	slices.Sort(problems)
+	return strings.Join(problems, "; ")
+}
+
+// checkSubject insists on YARN's own spelling, because the store joins ids as text.
+func checkSubject[ID fmt.Stringer](subject string, parse func(string) (ID, error)) error {
+	id, err := parse(subject)
+	if err != nil {
+		return fmt.Errorf("subject: %w", err)
+	}
+	if id.String() != subject {
+		return fmt.Errorf("subject %.100q must be written %s", subject, id)
+	}
+	return nil
+}
+
+type enum[T any] interface {
+	~string
+	Values() []T
+}
+
+func checkEnum[T enum[T]](field string, value T) error {
+	if value == "" || slices.Contains(value.Values(), value) {
+		return nil
+	}
+	return fmt.Errorf("%s is %.100q, not one of %v", field, string(value), value.Values())
+}
+
+func checkPresent(field, value string) error {
+	if value == "" {
+		return fmt.Errorf("%s is required", field)
+	}
+	return nil
+}
+
+func checkOptionalTime(field string, t time.Time) error {
+	if year := t.UTC().Year(); !t.IsZero() && (year < firstYear || year > lastYear) {
+		return fmt.Errorf("%s must be in the years %d to %d", field, firstYear, lastYear)
+	}
+	return nil
+}
