@@ -1,0 +1,190 @@
+package logrecord
+
+import (
+	"bytes"
+	"time"
+)
+
+// Layout tells one log4j pattern from another. Its zero value means "not known yet".
+type Layout uint16
+
+const (
+	longDate Layout = 1 << iota
+	shortDate
+	dateWithT
+	commaMillis
+	dotMillis
+	threadFirst  // INFO [thread] logger
+	threadLast   // logger (thread): message
+	codeLocation // logger (File.java:method(1)) - message
+	dashed       // logger - message
+	fullNames    // org.apache.….RMAppImpl, not rmapp.RMAppImpl
+)
+
+const (
+	longDateLen  = len("2025-01-31 ")
+	shortDateLen = len("25/01/31 ")
+	timeOfDayLen = len("14:05:09")
+)
+
+// header is the parsed start of a record's first line. Its slices point into that line.
+type header struct {
+	wall    int64 // the wall clock in milliseconds, counted as if it were UTC
+	layout  Layout
+	level   string
+	name    []byte // the logger's name as written
+	logger  []byte // the last dotted part of name
+	message []byte
+}
+
+// fits reports whether a log in the given layout can have written h.
+func (h *header) fits(layout Layout) bool {
+	if len(h.name) == len(h.logger) { // a name without dots looks the same in full and shortened
+		layout &^= fullNames
+	}
+	return h.layout == layout
+}
+
+// isBanner reports whether h opens the banner that a YARN daemon logs as it starts.
+func (h *header) isBanner() bool {
+	return bytes.HasPrefix(h.message, []byte("STARTUP_MSG:")) && h.daemon() != 0
+}
+
+// parse fills h from line and reports whether line starts a record in any known layout.
+func (h *header) parse(line []byte) bool {
+	rest, ok := h.parseTime(line)
+	if !ok {
+		return false
+	}
+	rest = skipSpaces(rest)
+	if h.level = levelAt(rest); h.level == "" {
+		return false
+	}
+	rest = skipSpaces(rest[len(h.level):])
+	if len(rest) == 0 || rest[0] != '[' {
+		return h.parseLogger(rest)
+	}
+	h.layout |= threadFirst
+	for { // a thread's name can itself hold brackets
+		if _, rest, ok = bytes.Cut(rest, []byte("] ")); !ok {
+			return false
+		}
+		if h.parseLogger(skipSpaces(rest)) {
+			return true
+		}
+	}
+}
+
+func (h *header) parseTime(line []byte) (rest []byte, ok bool) {
+	var year, month, day int
+	switch {
+	case len(line) >= longDateLen+timeOfDayLen && line[4] == '-' && line[7] == '-' && (line[10] == ' ' || line[10] == 'T'):
+		h.layout = longDate
+		if line[10] == 'T' {
+			h.layout |= dateWithT
+		}
+		year, month, day, rest = number(line[:4]), number(line[5:7]), number(line[8:10]), line[longDateLen:]
+	case len(line) >= shortDateLen+timeOfDayLen && line[2] == '/' && line[5] == '/' && line[8] == ' ':
+		h.layout = shortDate
+		if year = number(line[:2]); year >= 0 {
+			year += 2000
+		}
+		month, day, rest = number(line[3:5]), number(line[6:8]), line[shortDateLen:]
+	default:
+		return nil, false
+	}
+	hour, minute, second := number(rest[:2]), number(rest[3:5]), number(rest[6:8])
+	if rest[2] != ':' || rest[5] != ':' || year < 0 || !within(month, 1, 12) || !within(day, 1, 31) ||
+		!within(hour, 0, 23) || !within(minute, 0, 59) || !within(second, 0, 59) {
+		return nil, false
+	}
+	h.wall = time.Date(year, time.Month(month), day, hour, minute, second, 0, time.UTC).UnixMilli()
+
+	rest = rest[timeOfDayLen:]
+	if len(rest) < len(",123") || rest[0] != ',' && rest[0] != '.' {
+		return rest, true
+	}
+	if rest[0] == ',' {
+		h.layout |= commaMillis
+	} else {
+		h.layout |= dotMillis
+	}
+	millis := number(rest[1:4])
+	h.wall += int64(millis)
+	return rest[4:], millis >= 0
+}
+
+// parseLogger reads the logger's name and whatever stands between it and the message.
+func (h *header) parseLogger(text []byte) bool {
+	name, rest := text, []byte(nil)
+	if space := bytes.IndexByte(text, ' '); space >= 0 {
+		name, rest = text[:space], text[space+1:]
+	}
+	switch {
+	case len(name) == 0:
+		return false
+	case name[len(name)-1] == ':':
+		name = name[:len(name)-1]
+	case bytes.HasPrefix(rest, []byte("- ")):
+		h.layout |= dashed
+		rest = rest[len("- "):]
+	case bytes.HasPrefix(rest, []byte("(")):
+		var style Layout
+		if rest, style = skipParentheses(rest); style == 0 {
+			return false
+		}
+		h.layout |= style
+	default:
+		return false
+	}
+	dot := bytes.LastIndexByte(name, '.')
+	if dot > 0 && bytes.IndexByte(name[:dot], '.') >= 0 {
+		h.layout |= fullNames
+	}
+	h.name, h.logger, h.message = name, name[dot+1:], rest
+	return true
+}
+
+// skipParentheses returns the message after a code location or a thread's name, and which of the two it was.
+func skipParentheses(text []byte) (message []byte, style Layout) {
+	location, rest, _ := bytes.Cut(text, []byte(" "))
+	if bytes.HasSuffix(location, []byte(")")) && bytes.HasPrefix(rest, []byte("-")) && (len(rest) == 1 || rest[1] == ' ') {
+		return rest[min(len("- "), len(rest)):], codeLocation
+	}
+	if _, rest, ok := bytes.Cut(text, []byte("):")); ok {
+		return bytes.TrimPrefix(rest, []byte(" ")), threadLast
+	}
+	return nil, 0
+}
+
+var levels = [...]string{"INFO", "WARN", "ERROR", "DEBUG", "FATAL", "TRACE"}
+
+func levelAt(text []byte) string {
+	for _, level := range &levels {
+		if n := len(level); len(text) > n && text[n] == ' ' && string(text[:n]) == level {
+			return level
+		}
+	}
+	return ""
+}
+
+func skipSpaces(text []byte) []byte {
+	for len(text) > 0 && text[0] == ' ' {
+		text = text[1:]
+	}
+	return text
+}
+
+// number returns the value of a run of digits, or -1 if it holds anything else.
+func number(digits []byte) int {
+	n := 0
+	for _, c := range digits {
+		if c < '0' || c > '9' {
+			return -1
+		}
+		n = n*10 + int(c-'0')
+	}
+	return n
+}
+
+func within(n, low, high int) bool { return low <= n && n <= high }

@@ -1,0 +1,104 @@
+package logrecord
+
+import "bytes"
+
+const (
+	// maxRecordBytes bounds a line and a message. The longest real ones, application summaries, reach 200 KB.
+	maxRecordBytes = 1 << 20
+	// minNULRun tells the hole that a crash leaves from a stray NUL in a program's output.
+	minNULRun = 4
+)
+
+// line is one line of a log without its line ending. Its text is valid only during the call that passes it.
+type line struct {
+	text   []byte
+	offset int64
+	number int
+	damage DamageKind // why the text may stop short; empty for a whole line
+}
+
+// splitter cuts a stream of bytes into lines in bounded memory.
+type splitter struct {
+	emit func(line)
+
+	offset   int64 // of the next byte to come
+	start    int64 // of the unfinished line
+	finished int   // lines before the unfinished one
+	partial  []byte
+	overflow bool
+	nuls     int // length of the run of NULs that the input so far ends with
+}
+
+func (s *splitter) feed(chunk []byte) {
+	for len(chunk) > 0 {
+		text := chunk
+		if nul := bytes.IndexByte(chunk, 0); nul >= 0 {
+			text = chunk[:nul]
+		}
+		if len(text) > 0 {
+			s.endNULRun()
+			s.feedText(text)
+		}
+		rest := bytes.TrimLeft(chunk[len(text):], "\x00")
+		nuls := len(chunk) - len(text) - len(rest)
+		s.nuls += nuls
+		s.offset += int64(nuls)
+		chunk = rest
+	}
+}
+
+func (s *splitter) feedText(text []byte) {
+	for {
+		end := bytes.IndexByte(text, '\n')
+		if end < 0 {
+			s.offset += int64(len(text))
+			s.buffer(text)
+			return
+		}
+		s.offset += int64(end) + 1
+		if len(s.partial) == 0 && end <= maxRecordBytes {
+			s.finish(text[:end], "")
+		} else {
+			s.buffer(text[:end])
+			s.finish(s.partial, "")
+		}
+		s.finished++
+		text = text[end+1:]
+	}
+}
+
+// end passes on a last line that has no newline.
+func (s *splitter) end() {
+	s.endNULRun()
+	switch {
+	case bytes.HasSuffix(s.partial, []byte("\r")):
+		s.finish(s.partial, "")
+	case len(s.partial) > 0:
+		s.finish(s.partial, CutOff)
+	}
+}
+
+func (s *splitter) endNULRun() {
+	if s.nuls >= minNULRun {
+		s.finish(s.partial, NULRun)
+	}
+	s.nuls = 0
+}
+
+func (s *splitter) buffer(text []byte) {
+	if room := maxRecordBytes - len(s.partial); len(text) > room {
+		text, s.overflow = text[:room], true
+	}
+	s.partial = append(s.partial, text...)
+}
+
+func (s *splitter) finish(text []byte, damage DamageKind) {
+	if s.overflow {
+		damage = TooLong
+	}
+	for len(text) > 0 && text[len(text)-1] == '\r' {
+		text = text[:len(text)-1]
+	}
+	s.emit(line{text: text, offset: s.start, number: s.finished + 1, damage: damage})
+	s.start, s.partial, s.overflow = s.offset, s.partial[:0], false
+}
