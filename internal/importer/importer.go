@@ -1,0 +1,71 @@
+// Package importer turns YARN daemon logs on disk into events.
+package importer
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/logfiles"
+	"github.com/yarntrail/yarntrail/internal/rmlog"
+)
+
+// Config says what to import.
+type Config struct {
+	// Paths are log files and folders of them.
+	Paths   []string
+	Cluster string
+	// Zone is the zone in which the daemons wrote their times. Nil means this machine's.
+	Zone       *time.Location
+	Containers rmlog.Scope
+}
+
+// Sender delivers events. It may keep a batch.
+type Sender interface {
+	Send(ctx context.Context, batch ...events.Event) error
+}
+
+// Import is a set of logs that have been found and put in order.
+type Import struct {
+	config  Config
+	catalog *logfiles.Catalog
+}
+
+// Plan finds the logs and sends nothing, so that a command can fail before it starts any server.
+func Plan(config Config) (*Import, error) {
+	if len(config.Paths) == 0 {
+		return nil, errors.New("no path to import: expected a ResourceManager or NodeManager log, or a folder of them")
+	}
+	if config.Zone == nil {
+		config.Zone = time.Local
+	}
+	catalog, err := logfiles.Discover(config.Paths, config.Zone)
+	if err != nil {
+		return nil, err
+	}
+	return &Import{config: config, catalog: catalog}, nil
+}
+
+// Run sends the logs' events, and writes warnings, progress and a summary to out. Bad input is
+// reported there and is no error. After an error, the Summary covers what was sent until then.
+func (im *Import) Run(ctx context.Context, sender Sender, out io.Writer) (Summary, error) {
+	r := newRun(im, sender, newConsole(out))
+	defer r.console.clearProgress()
+
+	r.summary.ZoneWarnings = zoneWarnings(im.catalog.Files, r.summary.Zone)
+	for _, warning := range r.summary.ZoneWarnings {
+		r.console.printf("warning: %s", warning)
+	}
+	for _, stream := range im.catalog.Streams {
+		if err := r.importStream(ctx, stream); err != nil {
+			return r.summary, err
+		}
+	}
+	if err := r.sendBatch(ctx); err != nil {
+		return r.summary, err
+	}
+	r.summary.print(r.console)
+	return r.summary, nil
+}
