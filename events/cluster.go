@@ -1,19 +1,15 @@
 package events
 
-import "errors"
-
-// Node is a change in a NodeManager's state, as the ResourceManager saw it.
+// Node is what the ResourceManager says about a NodeManager.
 type Node struct {
-	State         string  `json:"state" jsonschema:"YARN's NodeState, such as RUNNING, UNHEALTHY or LOST"`
+	State         string  `json:"state,omitzero" jsonschema:"YARN's NodeState, such as RUNNING, UNHEALTHY or LOST"`
 	PreviousState string  `json:"previous_state,omitzero"`
 	HealthReport  string  `json:"health_report,omitzero"`
 	MemoryMB      *uint32 `json:"memory_mb,omitzero" jsonschema:"what the node offers to containers"`
 	Vcores        *uint32 `json:"vcores,omitzero"`
 }
 
-func (n Node) validate(subject string) error {
-	return errors.Join(checkPresent("subject", subject), checkPresent("state", n.State))
-}
+func (Node) validate(subject string) error { return checkPresent("subject", subject) }
 
 // Activation says that a ResourceManager became active. Live applications that it did not
 // recover read as ABANDONED.

@@ -21,6 +21,16 @@ type Event struct {
 	Data any
 }
 
+// New returns an event whose id is made of its subject, its type's fact and a discriminator.
+// The discriminator tells recurrences of a fact apart, and is empty for one that cannot recur.
+func New(source Source, kind Type, subject, discriminator string, at time.Time, data any) Event {
+	id := subject + "/" + kind.fact()
+	if discriminator != "" {
+		id += "/" + discriminator
+	}
+	return Event{Source: source, ID: id, Type: kind, Subject: subject, Time: at.UTC(), Data: data}
+}
+
 // CloudEvent returns the event in the CloudEvents SDK's form, after validating it.
 func (e Event) CloudEvent() (event.Event, error) {
 	converted := event.New()

@@ -30,3 +30,25 @@ func (s ExitStatus) CountsTowardMaxAttempts() bool {
 		return true
 	}
 }
+
+// Outcome returns what the status alone says about a container's end.
+func (s ExitStatus) Outcome() Outcome {
+	const sigkill, sigterm = 128 + 9, 128 + 15
+	switch s {
+	case ExitSuccess:
+		return OutcomeSucceeded
+	case ExitPreempted:
+		return OutcomePreempted
+	case ExitExceededVirtualMemory, ExitExceededPhysicalMemory:
+		return OutcomeOutOfMemory
+	case ExitKilledByAppMaster:
+		return OutcomeStoppedByAM
+	case ExitKilledByResourceManager, ExitKilledAfterAppEnd, ExitKilledByNodeScheduler, ExitKilledForExcessLogs,
+		sigkill, sigterm:
+		return OutcomeKilled
+	case ExitAborted, ExitUnset:
+		return OutcomeUnknown
+	default:
+		return OutcomeFailed
+	}
+}

@@ -1,5 +1,7 @@
 package events
 
+import "strings"
+
 // Type is a CloudEvents type. Yarntrail's own read yarntrail.<entity>.<fact>.v1.
 // An event of any other type is kept, and shown on the timeline of the app it is about.
 type Type string
@@ -14,6 +16,8 @@ const (
 	AppRetrying Type = "yarntrail.app.retrying.v1"
 	// AppRecovered says that a newly active RM loaded the app from its state store.
 	AppRecovered Type = "yarntrail.app.recovered.v1"
+	// AppMoved names the queue that the app was moved to. It recurs.
+	AppMoved Type = "yarntrail.app.moved.v1"
 	// AppDescribed adds properties and says nothing about the app's progress.
 	AppDescribed Type = "yarntrail.app.described.v1"
 	AppFinished  Type = "yarntrail.app.finished.v1"
@@ -47,6 +51,8 @@ const (
 	ContainerFinished  Type = "yarntrail.container.finished.v1"
 	// ContainerOrphaned says that the RM stopped before any node had reported the container.
 	ContainerOrphaned Type = "yarntrail.container.orphaned.v1"
+	// ContainerRecovered says that a newly active RM learned from a node that the container still runs.
+	ContainerRecovered Type = "yarntrail.container.recovered.v1"
 	// ContainerReported says that a node reported a container which the RM had given up or forgotten.
 	ContainerReported Type = "yarntrail.container.reported.v1"
 )
@@ -58,11 +64,22 @@ const (
 	WaitEnded   Type = "yarntrail.wait.ended.v1"
 )
 
-// NodeChanged has a node id (host:port) as its subject and a Node as its payload.
-const NodeChanged Type = "yarntrail.node.changed.v1"
+// Events whose subject is a node id (host:port) and whose payload is a Node.
+const (
+	NodeRegistered Type = "yarntrail.node.registered.v1"
+	NodeChanged    Type = "yarntrail.node.changed.v1"
+)
 
 // RMActivated has an Activation as its payload. Its time is when the RM began to become active.
 const RMActivated Type = "yarntrail.rm.activated.v1"
+
+// fact shortens yarntrail.container.finished.v1 to container.finished, and leaves other types whole.
+func (t Type) fact() string {
+	if name, own := strings.CutPrefix(string(t), "yarntrail."); own {
+		return strings.TrimSuffix(name, ".v1")
+	}
+	return string(t)
+}
 
 // Payload is implemented by the payload of each of Yarntrail's own event types.
 type Payload interface {
@@ -72,17 +89,18 @@ type Payload interface {
 // NewPayload returns a pointer to an empty payload for the type, or nil if the type is not Yarntrail's.
 func (t Type) NewPayload() Payload {
 	switch t {
-	case AppSubmitted, AppAccepted, AppRunning, AppRetrying, AppRecovered, AppDescribed, AppFinished, AppSummarized:
+	case AppSubmitted, AppAccepted, AppRunning, AppRetrying, AppRecovered, AppMoved, AppDescribed,
+		AppFinished, AppSummarized:
 		return new(App)
 	case AttemptCreated, AttemptMasterAssigned, AttemptLaunched, AttemptRegistered, AttemptRecovered,
 		AttemptDescribed, AttemptEnding, AttemptFinished, AttemptTallied:
 		return new(Attempt)
 	case ContainerAllocated, ContainerCreated, ContainerStarted, ContainerDescribed, ContainerFinished,
-		ContainerOrphaned, ContainerReported:
+		ContainerOrphaned, ContainerRecovered, ContainerReported:
 		return new(Container)
 	case WaitStarted, WaitEnded:
 		return new(Wait)
-	case NodeChanged:
+	case NodeRegistered, NodeChanged:
 		return new(Node)
 	case RMActivated:
 		return new(Activation)
