@@ -15,7 +15,9 @@ import (
 // Config says what to import.
 type Config struct {
 	// Paths are log files and folders of them.
-	Paths   []string
+	Paths []string
+	// Ignored are folders that are passed over when they lie under a path.
+	Ignored []string
 	Cluster string
 	// Zone is the zone in which the daemons wrote their times. Nil means this machine's.
 	Zone       *time.Location
@@ -41,7 +43,7 @@ func Plan(config Config) (*Import, error) {
 	if config.Zone == nil {
 		config.Zone = time.Local
 	}
-	catalog, err := logfiles.Discover(config.Paths, config.Zone)
+	catalog, err := logfiles.Discover(config.Paths, config.Zone, config.Ignored...)
 	if err != nil {
 		return nil, err
 	}

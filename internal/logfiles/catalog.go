@@ -52,8 +52,8 @@ func (e *NoLogError) Error() string {
 //
 // A missing path is an error, and so is a folder with no YARN log. A foreign file given by name is
 // only skipped, as long as another path has a log, because a shell's * names such files too.
-func Discover(paths []string, zone *time.Location) (*Catalog, error) {
-	roots, candidates, err := walk(paths)
+func Discover(paths []string, zone *time.Location, ignoredFolders ...string) (*Catalog, error) {
+	roots, candidates, err := walk(paths, ignoredFolders)
 	if err != nil {
 		return nil, err
 	}

@@ -28,10 +28,14 @@ type candidate struct {
 }
 
 // walk lists the files under paths. A file that several paths or links lead to is one candidate.
-func walk(paths []string) ([]root, []*candidate, error) {
+func walk(paths, ignoredFolders []string) ([]root, []*candidate, error) {
 	roots := make([]root, 0, len(paths))
 	var all []*candidate
 	byRealPath := map[string]*candidate{}
+	ignored := map[string]bool{}
+	for _, folder := range ignoredFolders {
+		ignored[realPath(folder)] = true
+	}
 
 	for _, path := range paths {
 		info, err := os.Stat(path)
@@ -49,7 +53,7 @@ func walk(paths []string) ([]root, []*candidate, error) {
 			r.candidates = append(r.candidates, byRealPath[key])
 		}
 		if r.isFolder {
-			walkFolder(path, visit)
+			walkFolder(path, ignored, visit)
 		} else {
 			visit(path, checkRegular(path))
 		}
@@ -58,16 +62,16 @@ func walk(paths []string) ([]root, []*candidate, error) {
 	return roots, all, nil
 }
 
-func walkFolder(folder string, visit func(path string, problem error)) {
+func walkFolder(folder string, ignored map[string]bool, visit func(path string, problem error)) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		visit(folder, err)
 	}
 	for _, entry := range entries {
-		if path := filepath.Join(folder, entry.Name()); entry.IsDir() {
-			walkFolder(path, visit)
-		} else {
+		if path := filepath.Join(folder, entry.Name()); !entry.IsDir() {
 			visit(path, checkRegular(path))
+		} else if !ignored[realPath(path)] {
+			walkFolder(path, ignored, visit)
 		}
 	}
 }

@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/yarntrail/yarntrail/events"
+)
+
+// DefaultListen is where the HTTP API is served.
+const DefaultListen = "127.0.0.1:8190"
+
+var flagDefaults = kong.Vars{"topic": events.DefaultTopic, "cluster": events.DefaultCluster, "listen": DefaultListen}
+
+// Kafka is the flags of a command that needs a Kafka cluster.
+type Kafka struct {
+	Brokers Brokers `name:"kafka" required:"" placeholder:"HOST:PORT,..." help:"Kafka brokers."`
+	Topic   Topic   `default:"${topic}" help:"Kafka topic of the events."`
+}
+
+// ClickHouse is the flags of a command that needs a ClickHouse server.
+type ClickHouse struct {
+	DSN string `name:"clickhouse" required:"" placeholder:"DSN" help:"ClickHouse, as clickhouse://USER:PASSWORD@HOST:9000/DATABASE."`
+}
+
+// Logging is the flags of a service's own log.
+type Logging struct {
+	LogLevel slog.Level `default:"info" help:"Least level to log: debug, info, warn or error."`
+}
+
+// Logger returns a logger that writes to standard error.
+func (l Logging) Logger() *slog.Logger {
+	return slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: l.LogLevel}))
+}
+
+// Brokers is a list of HOST:PORT.
+type Brokers []string
+
+// UnmarshalText reads a comma-separated list.
+func (b *Brokers) UnmarshalText(text []byte) error {
+	for broker := range strings.SplitSeq(string(text), ",") {
+		var address Address
+		if err := address.UnmarshalText([]byte(strings.TrimSpace(broker))); err != nil {
+			return err
+		}
+		*b = append(*b, string(address))
+	}
+	return nil
+}
+
+// Address is HOST:PORT.
+type Address string
+
+// UnmarshalText refuses anything without a port number.
+func (a *Address) UnmarshalText(text []byte) error {
+	_, port, err := net.SplitHostPort(string(text))
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	if err != nil {
+		return fmt.Errorf("expected HOST:PORT but got %q", text)
+	}
+	*a = Address(text)
+	return nil
+}
+
+// Topic is the name of a Kafka topic.
+type Topic string
+
+var topicName = regexp.MustCompile(`^[\w.-]{1,249}$`)
+
+// UnmarshalText refuses what Kafka would.
+func (t *Topic) UnmarshalText(text []byte) error {
+	if !topicName.Match(text) {
+		return fmt.Errorf("expected 1 to 249 letters, digits, dots, hyphens and underscores but got %q", text)
+	}
+	*t = Topic(text)
+	return nil
+}

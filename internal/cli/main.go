@@ -1,0 +1,65 @@
+// Package cli holds what the commands share: flag groups, signals and exit codes.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+const (
+	exitFailure     = 1
+	exitUsage       = 2
+	exitInterrupted = 130
+)
+
+// Version is that of the module, as Go stamps it from the tag or commit.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
+
+// VersionFlag adds --version.
+type VersionFlag struct {
+	Version kong.VersionFlag `help:"Print the version." env:"-"`
+}
+
+// Main parses the arguments into command, calls its Run(context.Context) and returns the exit code.
+// SIGINT or SIGTERM cancels the context, and a second one ends the process at once.
+func Main(name, description string, command any, options ...kong.Option) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop)
+
+	parser := kong.Must(command, append(options,
+		kong.Name(name),
+		kong.Description(description),
+		kong.DefaultEnvars("YARNTRAIL"),
+		kong.Vars{"version": name + " " + Version()},
+		flagDefaults,
+		kong.BindTo(ctx, (*context.Context)(nil)),
+	)...)
+	parsed, err := parser.Parse(os.Args[1:])
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "%s: %v (see %s --help)\n", name, err, name)
+		return exitUsage
+	}
+	switch err := parsed.Run(); {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))):
+		fmt.Fprintf(os.Stderr, "%s: interrupted; running it again is safe\n", name)
+		return exitInterrupted
+	default:
+		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
+		return exitFailure
+	}
+}
