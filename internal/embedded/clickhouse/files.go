@@ -1,0 +1,59 @@
+package clickhouse
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/hex"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// The files in Config.Dir.
+const (
+	configFile   = "config.xml"
+	extraFile    = "config.d/extra.xml"
+	passwordFile = "password"
+	logFile      = "server.log"
+	dataFolder   = "store"
+)
+
+//go:embed config.xml
+var configTemplate string
+
+// loadPassword returns the password kept in dir, and makes one if there is none.
+func loadPassword(dir string) (string, error) {
+	path := filepath.Join(dir, passwordFile)
+	saved, err := os.ReadFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return "", err
+	}
+	if password := strings.TrimSpace(string(saved)); password != "" {
+		return password, nil
+	}
+	password := rand.Text()
+	return password, os.WriteFile(path, []byte(password+"\n"), 0o600)
+}
+
+func writeConfig(dir, password, extra string) error {
+	hash := sha256.Sum256([]byte(password))
+	config := strings.Replace(configTemplate, "PASSWORD_HASH", hex.EncodeToString(hash[:]), 1)
+	return errors.Join(
+		os.MkdirAll(filepath.Join(dir, filepath.Dir(extraFile)), 0o700),
+		os.WriteFile(filepath.Join(dir, configFile), []byte(config), 0o600),
+		os.WriteFile(filepath.Join(dir, extraFile), []byte("<clickhouse>"+extra+"</clickhouse>\n"), 0o600),
+	)
+}
+
+// lastWords returns the end of the server's log.
+func lastWords(dir string) string {
+	const maxBytes = 2000
+	text, err := os.ReadFile(filepath.Join(dir, logFile))
+	if err != nil {
+		return err.Error()
+	}
+	return strings.TrimSpace(string(text[max(0, len(text)-maxBytes):]))
+}

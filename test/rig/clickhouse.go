@@ -1,0 +1,131 @@
+package rig
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/yarntrail/yarntrail/internal/embedded/clickhouse"
+)
+
+// Database is a name that no other test uses. The database does not exist yet.
+type Database struct {
+	DSN  string
+	Name string
+}
+
+var sharedClickHouse = sync.OnceValues(func() (*clickhouse.Server, error) {
+	server, err := clickhouse.Start(context.Background(), clickhouse.Config{Dir: filepath.Join(shared.dir, "clickhouse"), Notices: os.Stderr})
+	if err == nil {
+		atExit(func() { _ = server.Stop() })
+	}
+	return server, err
+})
+
+// ClickHouse names a database on the server that the tests of this process share, and drops it when the test ends.
+func ClickHouse(t testing.TB) Database {
+	t.Helper()
+	needMain(t)
+	server, err := sharedClickHouse()
+	requireStarted(t, err)
+	database := newDatabase(server)
+	t.Cleanup(func() { SQL(t, server, "DROP DATABASE IF EXISTS "+database.Name+" SYNC") })
+	return database
+}
+
+func newDatabase(server *clickhouse.Server) Database {
+	name := uniqueName()
+	return Database{DSN: server.DSN(name), Name: name}
+}
+
+func requireStarted(t testing.TB, err error) {
+	t.Helper()
+	if errors.Is(err, clickhouse.ErrNoLibrary) {
+		missing(t, err.Error())
+	}
+	require.NoError(t, err)
+}
+
+// SQL runs one statement and returns its tab-separated answer.
+func SQL(t testing.TB, server *clickhouse.Server, statement string) string {
+	t.Helper()
+	// Not t.Context(), which has ended by the time cleanups run.
+	request, err := http.NewRequestWithContext(context.Background(), http.MethodPost, server.HTTPURL(), strings.NewReader(statement))
+	require.NoError(t, err)
+	request.SetBasicAuth(server.User(), server.Password())
+	request.Close = true
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	require.NoError(t, err)
+	require.Equal(t, http.StatusOK, response.StatusCode, "%s\n%s", statement, answer)
+	return strings.TrimSuffix(string(answer), "\n")
+}
+
+// ClickHouseServer belongs to one test, which may kill it.
+type ClickHouseServer struct {
+	*clickhouse.Server
+
+	t      testing.TB
+	config clickhouse.Config
+}
+
+// StartClickHouse starts a server that stops when the test ends. The fragments are merged into its configuration.
+func StartClickHouse(t testing.TB, extraConfig ...string) *ClickHouseServer {
+	t.Helper()
+	needMain(t)
+	s := &ClickHouseServer{t: t, config: clickhouse.Config{Dir: t.TempDir(), Notices: os.Stderr, ExtraConfig: strings.Join(extraConfig, "\n")}}
+	s.start()
+	t.Cleanup(func() { _ = s.Stop() })
+	s.config.TCPPort, s.config.HTTPPort = s.port(s.DSN("")), s.port(s.HTTPURL())
+	return s
+}
+
+func (s *ClickHouseServer) start() {
+	s.t.Helper()
+	server, err := clickhouse.Start(s.t.Context(), s.config)
+	requireStarted(s.t, err)
+	s.Server = server
+}
+
+func (s *ClickHouseServer) port(address string) int {
+	parsed, err := url.Parse(address)
+	require.NoError(s.t, err)
+	port, err := strconv.Atoi(parsed.Port())
+	require.NoError(s.t, err)
+	return port
+}
+
+// Database names a new database on this server.
+func (s *ClickHouseServer) Database() Database { return newDatabase(s.Server) }
+
+// Kill ends the server with SIGKILL, if it runs, and waits until it is gone.
+func (s *ClickHouseServer) Kill() {
+	select {
+	case <-s.Done():
+	default:
+		_ = syscall.Kill(s.PID(), syscall.SIGKILL)
+		<-s.Done()
+	}
+}
+
+// Restart kills the server and starts it again on the same ports and data.
+func (s *ClickHouseServer) Restart() {
+	s.t.Helper()
+	s.Kill()
+	before := s.Server
+	s.start()
+	require.Equal(s.t, before.DSN("")+before.HTTPURL(), s.DSN("")+s.HTTPURL(), "another process took a port of the server")
+}

@@ -1,0 +1,108 @@
+// Package rig gives tests real servers and processes. Everything listens on loopback and ends with the test process.
+//
+// A package that uses it needs
+//
+//	func TestMain(m *testing.M) { rig.Main(m) }
+//
+// A missing prerequisite skips the test with a line on the terminal, and fails it when CI=true.
+package rig
+
+import (
+	"crypto/rand"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/yarntrail/yarntrail/internal/embedded"
+	"github.com/yarntrail/yarntrail/internal/embedded/clickhouse"
+)
+
+// shared is what lasts as long as the test process.
+var shared struct {
+	dir string
+	// packageDir is inside the module, wherever a test changes to.
+	packageDir string
+	mutex      sync.Mutex
+	stops      []func()
+}
+
+// Main runs the tests, stops the shared servers and exits.
+func Main(m *testing.M) {
+	clickhouse.RunIfChild()
+	var err error
+	if shared.packageDir, err = os.Getwd(); err != nil {
+		log.Fatal(err)
+	}
+	if shared.dir, err = os.MkdirTemp("", "yarntrail-rig-"); err != nil {
+		log.Fatal(err)
+	}
+	code := m.Run()
+	for _, stop := range slices.Backward(shared.stops) {
+		stop()
+	}
+	_ = os.RemoveAll(shared.dir)
+	os.Exit(code)
+}
+
+func atExit(stop func()) {
+	shared.mutex.Lock()
+	defer shared.mutex.Unlock()
+	shared.stops = append(shared.stops, stop)
+}
+
+func needMain(t testing.TB) {
+	t.Helper()
+	require.NotEmpty(t, shared.dir, "this package needs: func TestMain(m *testing.M) { rig.Main(m) }")
+}
+
+// Need returns the path of a program, or skips the test if it is not installed.
+func Need(t testing.TB, program string) string {
+	t.Helper()
+	path, err := exec.LookPath(program)
+	if err != nil {
+		missing(t, program+" is not installed")
+	}
+	return path
+}
+
+func missing(t testing.TB, reason string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatal(reason)
+	}
+	// go test hides all output of a package that passes, but it cannot hide the terminal.
+	out := os.Stderr
+	if terminal, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0); err == nil {
+		defer terminal.Close()
+		out = terminal
+	}
+	fmt.Fprintf(out, "SKIPPED %s: %s\n", t.Name(), reason)
+	t.Skip(reason)
+}
+
+// handedOut keeps FreePort from naming a port twice before its first user listens on it.
+var handedOut sync.Map
+
+// FreePort returns a loopback port that nothing listens on.
+func FreePort(t testing.TB) int {
+	t.Helper()
+	for {
+		listener, err := embedded.Listen(0)
+		require.NoError(t, err)
+		port := embedded.Port(listener)
+		require.NoError(t, listener.Close())
+		if _, again := handedOut.LoadOrStore(port, true); !again {
+			return port
+		}
+	}
+}
+
+// uniqueName is valid for both a database and a topic.
+func uniqueName() string { return "test_" + strings.ToLower(rand.Text()[:12]) }
