@@ -1,0 +1,128 @@
+package history
+
+import (
+	"time"
+
+	"github.com/yarntrail/yarntrail/events"
+)
+
+// State is YARN's public state of an app or an attempt, or Abandoned.
+type State string
+
+// The states of apps and attempts.
+const (
+	Submitted State = "SUBMITTED"
+	Accepted  State = "ACCEPTED"
+	Scheduled State = "SCHEDULED"
+	Allocated State = "ALLOCATED"
+	Launched  State = "LAUNCHED"
+	Running   State = "RUNNING"
+	Finishing State = "FINISHING"
+	Finished  State = "FINISHED"
+	Failed    State = "FAILED"
+	Killed    State = "KILLED"
+	// Abandoned is for what a newly active RM did not recover.
+	Abandoned State = "ABANDONED"
+)
+
+// App is an application.
+type App struct {
+	ID        string   `json:"id"`
+	Cluster   string   `json:"cluster"`
+	Name      *string  `json:"name"`
+	User      *string  `json:"user"`
+	Queue     *string  `json:"queue"`
+	Type      *string  `json:"type"`
+	Tags      []string `json:"tags"`
+	TagsKnown bool     `json:"-" column:"tags_known"`
+
+	State       *State              `json:"state"`
+	FinalStatus *events.FinalStatus `json:"final_status"`
+	Diagnostics *string             `json:"diagnostics"`
+	TrackingURL *string             `json:"tracking_url"`
+
+	SubmittedAt *time.Time `json:"submitted_at"`
+	StartedAt   *time.Time `json:"started_at"`
+	FinishedAt  *time.Time `json:"finished_at"`
+	AbandonedAt *time.Time `json:"abandoned_at"`
+	FirstSeenAt time.Time  `json:"first_seen_at"`
+	LastSeenAt  time.Time  `json:"last_seen_at"`
+
+	Attempts           *uint64 `json:"attempts"`
+	CountedFailures    *uint64 `json:"counted_failures"`
+	MaxAttempts        *uint32 `json:"max_attempts"`
+	ValidityIntervalMS *uint64 `json:"validity_interval_ms"`
+
+	MemorySeconds          *uint64 `json:"memory_seconds"`
+	VcoreSeconds           *uint64 `json:"vcore_seconds"`
+	PreemptedMemorySeconds *uint64 `json:"preempted_memory_seconds"`
+	PreemptedVcoreSeconds  *uint64 `json:"preempted_vcore_seconds"`
+
+	SeenBy []Daemon `json:"seen_by" nullable:"false"`
+	Waits  []Wait   `json:"waits" column:"-" nullable:"false" doc:"Why it had no running AM, oldest first."`
+}
+
+// ListedAt is the time by which lists order and filter apps.
+func (a App) ListedAt() time.Time {
+	if a.SubmittedAt != nil {
+		return *a.SubmittedAt
+	}
+	return a.FirstSeenAt
+}
+
+// Attempt is one try at running an app's AM.
+type Attempt struct {
+	ID      string `json:"id"`
+	Cluster string `json:"cluster"`
+	AppID   string `json:"app_id"`
+	Number  uint32 `json:"number"`
+	State   *State `json:"state"`
+
+	AMContainerID *string `json:"am_container_id"`
+	AMNode        *string `json:"am_node"`
+	Unmanaged     *bool   `json:"unmanaged"`
+
+	AMExitStatus            *events.ExitStatus `json:"am_exit_status"`
+	CountsTowardMaxAttempts *bool              `json:"counts_toward_max_attempts"`
+	TimedOut                bool               `json:"timed_out"`
+	LaunchFailed            bool               `json:"launch_failed"`
+	Diagnostics             *string            `json:"diagnostics"`
+
+	CreatedAt    *time.Time `json:"created_at"`
+	LaunchedAt   *time.Time `json:"launched_at"`
+	RegisteredAt *time.Time `json:"registered_at"`
+	FinishedAt   *time.Time `json:"finished_at"`
+
+	AllocatedContainers *uint64  `json:"allocated_containers"`
+	RecordedContainers  uint64   `json:"recorded_containers"`
+	MemorySeconds       *uint64  `json:"memory_seconds"`
+	VcoreSeconds        *uint64  `json:"vcore_seconds"`
+	Inferred            []string `json:"inferred" nullable:"false"`
+}
+
+// Wait is a span in which one reason kept an attempt from running.
+type Wait struct {
+	AppID     string            `json:"-" column:"app_id"`
+	Cluster   string            `json:"-" column:"cluster"`
+	AttemptID string            `json:"attempt_id"`
+	Reason    events.WaitReason `json:"reason"`
+	Since     time.Time         `json:"since"`
+	Until     *time.Time        `json:"until"`
+	Text      *string           `json:"text"`
+
+	AMRequestMB     *uint64 `json:"am_request_mb"`
+	AMRequestVcores *uint64 `json:"am_request_vcores"`
+	QueueAMLimitMB  *uint64 `json:"queue_am_limit_mb"`
+	QueueAMUsedMB   *uint64 `json:"queue_am_used_mb"`
+	UserAMLimitMB   *uint64 `json:"user_am_limit_mb"`
+
+	Partition            *string  `json:"partition"`
+	PartitionMB          *uint64  `json:"partition_mb"`
+	QueueCapacityPercent *float64 `json:"queue_capacity_percent"`
+	QueueUsedPercent     *float64 `json:"queue_used_percent"`
+	QueueMaxPercent      *float64 `json:"queue_max_percent"`
+	QueueMaxMB           *uint64  `json:"queue_max_mb"`
+
+	Node            *string `json:"node"`
+	NodeAvailableMB *uint64 `json:"node_available_mb"`
+}

@@ -1,0 +1,59 @@
+package history
+
+import (
+	"encoding/json"
+	"time"
+	"unicode/utf8"
+
+	"github.com/yarntrail/yarntrail/events"
+)
+
+// Event is a stored CloudEvent. It encodes in the CloudEvents JSON format.
+type Event struct {
+	ID      string      `json:"id"`
+	Source  string      `json:"source"`
+	Type    events.Type `json:"type"`
+	Subject string      `json:"subject"`
+	Time    time.Time   `json:"time"`
+
+	Data string `json:"-" column:"data"`
+	// Attributes holds all further attributes as a JSON object, and is empty if there are none.
+	Attributes string `json:"-" column:"attributes"`
+}
+
+// MarshalJSON writes the event as a structured CloudEvent.
+func (e Event) MarshalJSON() ([]byte, error) {
+	envelope := struct {
+		SpecVersion string          `json:"specversion"`
+		ID          string          `json:"id"`
+		Source      string          `json:"source"`
+		Type        events.Type     `json:"type"`
+		Subject     string          `json:"subject,omitempty"`
+		Time        time.Time       `json:"time"`
+		ContentType string          `json:"datacontenttype,omitempty"`
+		Data        json.RawMessage `json:"data,omitempty"`
+		DataBase64  []byte          `json:"data_base64,omitempty"`
+	}{SpecVersion: "1.0", ID: e.ID, Source: e.Source, Type: e.Type, Subject: e.Subject, Time: e.Time}
+
+	var declared struct {
+		ContentType string `json:"datacontenttype"`
+	}
+	_ = json.Unmarshal([]byte(e.Attributes), &declared) // empty if there are none
+	switch data := []byte(e.Data); {
+	case len(data) == 0:
+	case !utf8.Valid(data):
+		envelope.DataBase64 = data
+	case declared.ContentType == "" && json.Valid(data):
+		envelope.ContentType, envelope.Data = "application/json", data
+	case events.IsJSON(declared.ContentType):
+		envelope.Data = data
+	default:
+		envelope.Data, _ = json.Marshal(e.Data) // a string always encodes
+	}
+	encoded, err := json.Marshal(envelope)
+	if err != nil || e.Attributes == "" {
+		return encoded, err
+	}
+	encoded[len(encoded)-1] = ','
+	return append(encoded, e.Attributes[1:]...), nil
+}

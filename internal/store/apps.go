@@ -1,0 +1,161 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/history"
+)
+
+// AppKey names an app. An empty Cluster means whichever has it.
+type AppKey struct {
+	Cluster string
+	ID      events.AppID
+}
+
+// AppFilter selects apps. Zero fields select all.
+type AppFilter struct {
+	Cluster, User, Type, Tag string
+	// Queue matches with or without the "root." that some YARN versions put before it.
+	Queue string
+	// Name matches any part of the name, in any letter case.
+	Name        string
+	State       history.State
+	FinalStatus events.FinalStatus
+	// Since is inclusive and Until exclusive. Both bound App.ListedAt.
+	Since, Until time.Time
+}
+
+const appListedAt = "ifNull(submitted_at, first_seen_at)"
+
+var newestApps = order[history.App]{
+	number: "toUnixTimestamp64Milli(" + appListedAt + ")", texts: []string{"id", "cluster"}, descending: true,
+	of: func(a history.App) position { return at(a.ListedAt().UnixMilli(), a.ID, a.Cluster) },
+}
+
+// Apps lists apps, newest first.
+func (s *Store) Apps(ctx context.Context, filter AppFilter, paging Paging) (history.Page[history.App], error) {
+	q := from("apps").
+		whereGiven("cluster = ?", filter.Cluster).
+		whereGiven("user = ?", filter.User).
+		whereGiven("queue = ? OR queue = concat('root.', ?) OR concat('root.', queue) = ?", filter.Queue).
+		whereGiven("upper(type) = upper(?)", filter.Type).
+		whereGiven("arrayExists(tag -> lowerUTF8(tag) = lowerUTF8(?), tags)", filter.Tag).
+		whereGiven("positionCaseInsensitiveUTF8(name, ?) > 0", filter.Name).
+		whereGiven("state = ?", string(filter.State)).
+		whereGiven("final_status = ?", string(filter.FinalStatus)).
+		whereGiven(appListedAt+" >= ?", filter.Since).
+		whereGiven(appListedAt+" < ?", filter.Until)
+	page, err := readPage(ctx, s, q, newestApps, paging)
+	if err != nil {
+		return page, err
+	}
+	return page, s.completeApps(ctx, page.Items)
+}
+
+// App returns one app.
+func (s *Store) App(ctx context.Context, key AppKey) (history.App, error) {
+	apps, err := read[history.App](ctx, s, from("apps").where("id = ?", key.ID.String()).whereGiven("cluster = ?", key.Cluster))
+	if err == nil {
+		err = s.completeApps(ctx, apps)
+	}
+	if err != nil {
+		return history.App{}, err
+	}
+	return only(key.ID.String(), apps, func(a history.App) string { return a.Cluster })
+}
+
+// completeApps adds what a row of the view cannot hold.
+func (s *Store) completeApps(ctx context.Context, apps []history.App) error {
+	if len(apps) == 0 {
+		return nil
+	}
+	type key struct{ cluster, id string }
+	ids, byKey := make([]string, len(apps)), map[key]*history.App{}
+	for i := range apps {
+		app := &apps[i]
+		ids[i], byKey[key{app.Cluster, app.ID}], app.Waits = app.ID, app, []history.Wait{}
+		if !app.TagsKnown {
+			app.Tags = nil
+		}
+	}
+	waits, err := read[history.Wait](ctx, s,
+		from("waits").where("app_id IN ?", ids).then("ORDER BY attempt_id, since, until NULLS LAST, reason"))
+	for _, wait := range waits {
+		if app := byKey[key{wait.Cluster, wait.AppID}]; app != nil {
+			app.Waits = append(app.Waits, wait)
+		}
+	}
+	return err
+}
+
+var attemptsByNumber = order[history.Attempt]{
+	number: "toInt64(number)", texts: []string{"id"},
+	of: func(a history.Attempt) position { return at(int64(a.Number), a.ID) },
+}
+
+// Attempts lists an app's attempts, oldest first.
+func (s *Store) Attempts(ctx context.Context, key AppKey, paging Paging) (history.Page[history.Attempt], error) {
+	q, err := s.fromApp(ctx, "attempts", key)
+	if err != nil {
+		return history.Page[history.Attempt]{}, err
+	}
+	return readPage(ctx, s, q, attemptsByNumber, paging)
+}
+
+// EventFilter selects among an app's events. Zero fields select all.
+type EventFilter struct {
+	Subject string
+	Type    events.Type
+}
+
+var eventsByTime = order[history.Event]{
+	number: "toUnixTimestamp64Milli(time)", texts: []string{"id", "source", "type", "subject"},
+	of: func(e history.Event) position {
+		return at(e.Time.UnixMilli(), e.ID, e.Source, string(e.Type), e.Subject)
+	},
+}
+
+// Events lists the events about an app, its attempts and its containers, oldest first.
+func (s *Store) Events(ctx context.Context, key AppKey, filter EventFilter, paging Paging) (history.Page[history.Event], error) {
+	q, err := s.fromApp(ctx, "events", key)
+	if err != nil {
+		return history.Page[history.Event]{}, err
+	}
+	q.whereGiven("subject = ?", filter.Subject).whereGiven("type = ?", string(filter.Type))
+	return readPage(ctx, s, q, eventsByTime, paging)
+}
+
+// fromApp starts a query on one app's rows of a view, if exactly one cluster has the app.
+func (s *Store) fromApp(ctx context.Context, view string, key AppKey) (*query, error) {
+	type sighting struct {
+		Cluster string `column:"cluster"`
+	}
+	id := key.ID.String()
+	sightings, err := read[sighting](ctx, s,
+		from("app_facts").where("app_id = ?", id).whereGiven("cluster = ?", key.Cluster).then("GROUP BY cluster"))
+	if err != nil {
+		return nil, err
+	}
+	found, err := only(id, sightings, func(row sighting) string { return row.Cluster })
+	return from(view).where("app_id = ? AND cluster = ?", id, found.Cluster), err
+}
+
+// only returns the record of an id, given its records in all clusters.
+func only[T any](id string, records []T, clusterOf func(T) string) (T, error) {
+	var none T
+	switch len(records) {
+	case 0:
+		return none, ErrNotFound
+	case 1:
+		return records[0], nil
+	}
+	ambiguity := &AmbiguousError{ID: id}
+	for _, record := range records {
+		ambiguity.Clusters = append(ambiguity.Clusters, clusterOf(record))
+	}
+	slices.Sort(ambiguity.Clusters)
+	return none, ambiguity
+}

@@ -1,0 +1,107 @@
+package store
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/cloudevents/sdk-go/v2/event"
+
+	"github.com/yarntrail/yarntrail/events"
+)
+
+// Event is a valid CloudEvent as it is stored.
+type Event struct {
+	Source, ID, Type, Subject string
+	Time                      time.Time
+	Data                      string
+	// Attributes holds all further attributes as a JSON object, and is empty if there are none.
+	Attributes string
+}
+
+// EventOf converts an event that events.Decode accepted. One without a time takes its Kafka record's.
+func EventOf(e event.Event, recordTime time.Time) Event {
+	stored := Event{Source: e.Source(), ID: e.ID(), Type: e.Type(), Subject: e.Subject(), Time: e.Time(), Data: string(e.Data())}
+	if stored.Time.IsZero() {
+		stored.Time = recordTime
+	}
+	attributes := map[string]json.RawMessage{}
+	for name, value := range e.Extensions() {
+		attributes[name], _ = json.Marshal(value) // the SDK admits only types that encode
+	}
+	if contentType := e.DataContentType(); contentType != "" && contentType != event.ApplicationJSON {
+		attributes["datacontenttype"], _ = json.Marshal(contentType)
+	}
+	if dataSchema := e.DataSchema(); dataSchema != "" {
+		attributes["dataschema"], _ = json.Marshal(dataSchema)
+	}
+	if len(attributes) > 0 {
+		encoded, _ := json.Marshal(attributes)
+		stored.Attributes = string(encoded)
+	}
+	return stored
+}
+
+// Reject is a Kafka record that holds no valid event.
+type Reject struct {
+	Topic      string
+	Partition  int
+	Offset     int64
+	Time       time.Time
+	Reason     string
+	Key, Value []byte
+	Headers    []Header
+}
+
+// Header is one header of a Kafka record.
+type Header struct {
+	Key   string
+	Value []byte
+}
+
+// Batch collects rows for one insert. Its zero value is empty.
+type Batch struct {
+	events  []Event
+	rejects []Reject
+	bytes   int
+}
+
+// Add appends an event.
+func (b *Batch) Add(e Event) {
+	b.events = append(b.events, e)
+	b.bytes += len(e.Source) + len(e.ID) + len(e.Type) + len(e.Subject) + len(e.Data) + len(e.Attributes)
+}
+
+// Reject appends a record that is set aside.
+func (b *Batch) Reject(r Reject) {
+	b.rejects = append(b.rejects, r)
+	b.bytes += len(r.Reason) + len(r.Key) + len(r.Value)
+	for _, header := range r.Headers {
+		b.bytes += len(header.Key) + len(header.Value)
+	}
+}
+
+// Len returns the number of events and rejects.
+func (b *Batch) Len() int { return len(b.events) + len(b.rejects) }
+
+// Bytes returns the size of the rows' text.
+func (b *Batch) Bytes() int { return b.bytes }
+
+// Reset empties the batch and keeps its memory.
+func (b *Batch) Reset() {
+	clear(b.events)
+	clear(b.rejects)
+	*b = Batch{events: b.events[:0], rejects: b.rejects[:0]}
+}
+
+// witness returns the cluster that a valid source names, and whether an RM, an NM or another producer speaks.
+func witness(source string) (cluster, origin string) {
+	cluster, _ = events.Source(source).Cluster()
+	switch nm := string(events.NMSource(cluster, "")); {
+	case source == string(events.RMSource(cluster)):
+		return cluster, "rm"
+	case source == nm || strings.HasPrefix(source, nm+"/"):
+		return cluster, "nm"
+	}
+	return cluster, "other"
+}

@@ -1,0 +1,68 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/history"
+)
+
+// ContainerFilter selects containers. Zero fields select all.
+type ContainerFilter struct {
+	// Node is a node id or a host.
+	Node          string
+	AttemptID     string
+	Outcome       events.Outcome
+	Started, IsAM *bool
+	// Since and Until select the containers that were alive at some time between them.
+	Since, Until time.Time
+}
+
+const containerListedAt = "ifNull(allocated_at, first_seen_at)"
+
+func (f ContainerFilter) restrict(q *query) *query {
+	return q.
+		whereGiven("node = ? OR host = ?", f.Node).
+		whereGiven("attempt_id = ?", f.AttemptID).
+		whereGiven("outcome = ?", string(f.Outcome)).
+		whereGiven("started = ?", f.Started).
+		whereGiven("is_am = ?", f.IsAM).
+		whereGiven("outcome IS NULL OR ifNull(finished_at, last_seen_at) >= ?", f.Since).
+		whereGiven(containerListedAt+" < ?", f.Until)
+}
+
+var (
+	containersByID = order[history.Container]{
+		number: "toInt64(length(id))", texts: []string{"id"},
+		of: func(c history.Container) position { return at(int64(len(c.ID)), c.ID) },
+	}
+	newestContainers = order[history.Container]{
+		number: "toUnixTimestamp64Milli(" + containerListedAt + ")", texts: []string{"id", "cluster"}, descending: true,
+		of: func(c history.Container) position { return at(c.ListedAt().UnixMilli(), c.ID, c.Cluster) },
+	}
+)
+
+// AppContainers lists an app's containers in the order of their ids.
+func (s *Store) AppContainers(ctx context.Context, key AppKey, filter ContainerFilter, paging Paging) (history.Page[history.Container], error) {
+	q, err := s.fromApp(ctx, "containers", key)
+	if err != nil {
+		return history.Page[history.Container]{}, err
+	}
+	return readPage(ctx, s, filter.restrict(q), containersByID, paging)
+}
+
+// Containers lists the containers of all apps, newest first. An empty cluster means all.
+func (s *Store) Containers(ctx context.Context, cluster string, filter ContainerFilter, paging Paging) (history.Page[history.Container], error) {
+	return readPage(ctx, s, filter.restrict(from("containers").whereGiven("cluster = ?", cluster)), newestContainers, paging)
+}
+
+// Container returns one container. An empty cluster means whichever has it.
+func (s *Store) Container(ctx context.Context, cluster string, id events.ContainerID) (history.Container, error) {
+	found, err := read[history.Container](ctx, s, from("containers").
+		where("app_id = ? AND id = ?", id.Attempt.App.String(), id.String()).whereGiven("cluster = ?", cluster))
+	if err != nil {
+		return history.Container{}, err
+	}
+	return only(id.String(), found, func(c history.Container) string { return c.Cluster })
+}

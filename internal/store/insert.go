@@ -1,0 +1,63 @@
+package store
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/yarntrail/yarntrail/events"
+)
+
+// The reply must mean that the rows are on disk, and a repeat must reach the views again:
+// a failed insert can have filled some tables and not others.
+var insertSettings = clickhouse.Settings{"async_insert": 0, "insert_deduplicate": 0}
+
+// Insert stores a batch. After an error some of it may be stored: insert it again.
+func (s *Store) Insert(ctx context.Context, b *Batch) error {
+	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(insertSettings))
+	err := insertRows(ctx, s, "event_log (app_id, cluster, origin, source, id, type, subject, time, data, attributes)",
+		b.events, eventRow)
+	if err != nil {
+		return fmt.Errorf("insert events: %w", err)
+	}
+	err = insertRows(ctx, s, "reject_log (topic, partition, offset, time, reason, key, value, headers)", b.rejects, rejectRow)
+	if err != nil {
+		return fmt.Errorf("insert rejects: %w", err)
+	}
+	return nil
+}
+
+func insertRows[T any](ctx context.Context, s *Store, target string, rows []T, values func(T) []any) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	batch, err := s.conn.PrepareBatch(ctx, "INSERT INTO "+target)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = batch.Close() }()
+	for _, row := range rows {
+		if err := batch.Append(values(row)...); err != nil {
+			return err
+		}
+	}
+	return batch.Send()
+}
+
+func eventRow(e Event) []any {
+	var appID string
+	if app, ok := events.AppOf(e.Subject); ok {
+		appID = app.String()
+	}
+	cluster, origin := witness(e.Source)
+	return []any{appID, cluster, origin, e.Source, e.ID, e.Type, e.Subject, e.Time, e.Data, e.Attributes}
+}
+
+func rejectRow(r Reject) []any {
+	headers := make([][]string, len(r.Headers))
+	for i, header := range r.Headers {
+		headers[i] = []string{header.Key, string(header.Value)}
+	}
+	return []any{r.Topic, r.Partition, r.Offset, r.Time, r.Reason, r.Key, r.Value, headers}
+}

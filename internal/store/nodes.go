@@ -1,0 +1,64 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/yarntrail/yarntrail/internal/history"
+)
+
+var clustersByName = order[history.Cluster]{
+	number: "toInt64(0)", texts: []string{"name"},
+	of: func(c history.Cluster) position { return at(0, c.Name) },
+}
+
+// Clusters lists the clusters that have events, by name. An empty name means all.
+func (s *Store) Clusters(ctx context.Context, name string, paging Paging) (history.Page[history.Cluster], error) {
+	const clusters = `(
+		SELECT toString(cluster) AS name, sum(app_count) AS apps, min(first) AS first_seen_at, max(last) AS last_seen_at
+		FROM (
+			SELECT cluster, count() AS app_count, min(first_seen_at) AS first, max(last_seen_at) AS last
+			FROM app_facts FINAL WHERE first_seen_at IS NOT NULL GROUP BY cluster
+			UNION ALL
+			SELECT cluster, 0, min(time), max(time) FROM event_log WHERE app_id = '' GROUP BY cluster)
+		GROUP BY name)`
+	return readPage(ctx, s, from(clusters).whereGiven("name = ?", name), clustersByName, paging)
+}
+
+// NodeFilter selects nodes or their events. Zero fields select all.
+type NodeFilter struct {
+	Cluster string
+	// Node is a node id or a host.
+	Node  string
+	State string
+}
+
+var nodesByID = order[history.Node]{
+	number: "toInt64(0)", texts: []string{"cluster", "id"},
+	of: func(n history.Node) position { return at(0, n.Cluster, n.ID) },
+}
+
+// Nodes lists nodes by cluster and id.
+func (s *Store) Nodes(ctx context.Context, filter NodeFilter, paging Paging) (history.Page[history.Node], error) {
+	q := from("nodes").
+		whereGiven("cluster = ?", filter.Cluster).
+		whereGiven("id = ? OR host = ?", filter.Node).
+		whereGiven("state = ?", filter.State)
+	return readPage(ctx, s, q, nodesByID, paging)
+}
+
+var newestNodeEvents = order[history.NodeEvent]{
+	number: "toUnixTimestamp64Milli(time)", texts: []string{"event_id", "source", "node", "kind"}, descending: true,
+	of: func(e history.NodeEvent) position { return at(e.Time.UnixMilli(), e.EventID, e.Source, e.Node, e.Kind) },
+}
+
+// NodeEvents lists registrations and changes of state from since and before until, newest first.
+func (s *Store) NodeEvents(ctx context.Context, filter NodeFilter, since, until time.Time, paging Paging) (history.Page[history.NodeEvent], error) {
+	q := from("node_events").
+		whereGiven("cluster = ?", filter.Cluster).
+		whereGiven("node = ? OR host = ?", filter.Node).
+		whereGiven("state = ?", filter.State).
+		whereGiven("time >= ?", since).
+		whereGiven("time < ?", until)
+	return readPage(ctx, s, q, newestNodeEvents, paging)
+}

@@ -1,0 +1,100 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"strconv"
+	"strings"
+
+	"github.com/yarntrail/yarntrail/internal/history"
+)
+
+// DefaultLimit is the size of a page for which none is asked.
+const DefaultLimit = 100
+
+// Paging selects a page of a list.
+type Paging struct {
+	Limit int
+	// Cursor is the previous page's Next, or empty for the first page.
+	Cursor string
+}
+
+// order is a total order on a list: by a number, then by texts. A cursor holds the last row's
+// position in it, so rows that arrive between two pages neither shift nor repeat any.
+type order[T any] struct {
+	number     string
+	texts      []string
+	descending bool
+	of         func(T) position
+}
+
+type position struct {
+	Number int64    `json:"n"`
+	Texts  []string `json:"t"`
+	// Order tells the cursors of different lists apart.
+	Order uint32 `json:"o"`
+}
+
+func at(number int64, texts ...string) position { return position{Number: number, Texts: texts} }
+
+func (o order[T]) key() string { return "(" + o.number + ", " + strings.Join(o.texts, ", ") + ")" }
+
+func (o order[T]) encode(last T) *string {
+	p := o.of(last)
+	p.Order = crc32.ChecksumIEEE([]byte(o.key()))
+	text, _ := json.Marshal(p) // numbers and strings always encode
+	return new(base64.RawURLEncoding.EncodeToString(text))
+}
+
+func (o order[T]) decode(cursor string) (position, error) {
+	var p position
+	text, err := base64.RawURLEncoding.DecodeString(cursor)
+	if err != nil || json.Unmarshal(text, &p) != nil ||
+		p.Order != crc32.ChecksumIEEE([]byte(o.key())) || len(p.Texts) != len(o.texts) {
+		return p, ErrBadCursor
+	}
+	return p, nil
+}
+
+// restrict limits a query to the rows after a cursor, in order.
+func (o order[T]) restrict(q *query, cursor string, limit int) error {
+	comparison, direction := ">", "ASC"
+	if o.descending {
+		comparison, direction = "<", "DESC"
+	}
+	q.then("ORDER BY " + o.key() + " " + direction + " LIMIT " + strconv.Itoa(limit))
+	if cursor == "" {
+		return nil
+	}
+	p, err := o.decode(cursor)
+	if err != nil {
+		return err
+	}
+	values := []string{q.bind(p.Number)}
+	for _, text := range p.Texts {
+		values = append(values, q.bind(text))
+	}
+	q.where(fmt.Sprintf("%s %s (%s)", o.key(), comparison, strings.Join(values, ", ")))
+	return nil
+}
+
+// cut makes a page of rows, of which there is one more than the limit if another page follows.
+func (o order[T]) cut(rows []T, limit int) history.Page[T] {
+	if len(rows) <= limit {
+		return history.Page[T]{Items: rows}
+	}
+	return history.Page[T]{Items: rows[:limit], Next: o.encode(rows[limit-1])}
+}
+
+func readPage[T any](ctx context.Context, s *Store, q *query, o order[T], paging Paging) (history.Page[T], error) {
+	limit := cmp.Or(paging.Limit, DefaultLimit)
+	if err := o.restrict(q, paging.Cursor, limit+1); err != nil {
+		return history.Page[T]{}, err
+	}
+	rows, err := read[T](ctx, s, q)
+	return o.cut(rows, limit), err
+}

@@ -1,0 +1,136 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+)
+
+// query builds a SELECT whose values all travel as server-side parameters, never as SQL text.
+type query struct {
+	from       string
+	conditions []string
+	tail       string
+	parameters []any
+}
+
+func from(view string) *query { return &query{from: view} }
+
+// bind returns the placeholder for a value.
+func (q *query) bind(value any) string {
+	name := fmt.Sprint("p", len(q.parameters))
+	placeholder := "{" + name + ":Int64}"
+	switch v := value.(type) {
+	case string:
+		placeholder = "{" + name + ":String}"
+	case []string:
+		placeholder = "{" + name + ":Array(String)}"
+	case bool:
+		placeholder = "{" + name + ":Bool}"
+	case time.Time:
+		placeholder, value = "fromUnixTimestamp64Milli("+placeholder+", 'UTC')", storableMillis(v)
+	}
+	q.parameters = append(q.parameters, clickhouse.Named(name, value))
+	return placeholder
+}
+
+// storableMillis keeps a bound within the years that DateTime64 can compare.
+func storableMillis(t time.Time) int64 {
+	const year2250 = 8835955200000
+	return min(max(t.UnixMilli(), 0), year2250)
+}
+
+// where adds a condition, in which each ? stands for the next value.
+func (q *query) where(condition string, values ...any) *query {
+	for _, value := range values {
+		condition = strings.Replace(condition, "?", q.bind(value), 1)
+	}
+	q.conditions = append(q.conditions, "("+condition+")")
+	return q
+}
+
+// whereGiven adds a condition on one value, which every ? stands for, unless the value is zero.
+func (q *query) whereGiven(condition string, value any) *query {
+	given := reflect.ValueOf(value)
+	if given.IsZero() {
+		return q
+	}
+	return q.where(strings.ReplaceAll(condition, "?", q.bind(reflect.Indirect(given).Interface())))
+}
+
+// then sets what follows the conditions, such as ORDER BY.
+func (q *query) then(tail string) *query {
+	q.tail = tail
+	return q
+}
+
+func (q *query) sql(columns string) string {
+	text := "SELECT " + columns + " FROM " + q.from
+	if len(q.conditions) > 0 {
+		text += " WHERE " + strings.Join(q.conditions, " AND ")
+	}
+	return text + " " + q.tail
+}
+
+// read runs a query for the columns that T's fields name.
+func read[T any](ctx context.Context, s *Store, q *query) ([]T, error) {
+	columns, fields := columnsOf(reflect.TypeFor[T]())
+	rows, err := s.conn.Query(ctx, q.sql(strings.Join(columns, ", ")), q.parameters...)
+	if err != nil {
+		return nil, readError(err)
+	}
+	defer func() { _ = rows.Close() }()
+
+	cells := make([]any, len(columns))
+	for i, column := range rows.ColumnTypes() {
+		cells[i] = reflect.New(column.ScanType()).Interface()
+	}
+	records := []T{}
+	for rows.Next() {
+		if err := rows.Scan(cells...); err != nil {
+			return nil, fmt.Errorf("scan %s: %w", q.from, err)
+		}
+		var record T
+		for i, cell := range cells {
+			move(reflect.ValueOf(&record).Elem().Field(fields[i]), reflect.ValueOf(cell).Elem())
+		}
+		records = append(records, record)
+	}
+	if err := rows.Err(); err != nil {
+		return nil, readError(err)
+	}
+	return records, nil
+}
+
+// columnsOf returns the columns of a record and the indexes of their fields. A column has its
+// field's JSON name, unless a column tag gives another or "-".
+func columnsOf(record reflect.Type) (columns []string, fields []int) {
+	for field := range record.Fields() {
+		name, tagged := field.Tag.Lookup("column")
+		if !tagged {
+			name, _, _ = strings.Cut(field.Tag.Get("json"), ",")
+		}
+		if name != "-" {
+			columns, fields = append(columns, name), append(fields, field.Index[0])
+		}
+	}
+	return columns, fields
+}
+
+// move empties a scanned cell into a field. The driver itself cannot scan into named types.
+func move(field, cell reflect.Value) {
+	defer cell.SetZero()
+	value := reflect.Indirect(cell)
+	if !value.IsValid() {
+		return
+	}
+	if field.Kind() == reflect.Pointer {
+		field.Set(reflect.New(field.Type().Elem()))
+		field = field.Elem()
+	}
+	field.Set(value.Convert(field.Type()))
+}

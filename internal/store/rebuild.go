@@ -1,0 +1,23 @@
+package store
+
+import (
+	"context"
+	"fmt"
+)
+
+// entityTables are derived from event_log.
+var entityTables = []string{"activation_facts", "app_facts", "attempt_facts", "container_facts", "wait_facts"}
+
+// Rebuild empties the entity tables and fills them again from the events. Answers are incomplete
+// until it returns, and collectors may keep running.
+func (s *Store) Rebuild(ctx context.Context) error {
+	for _, table := range entityTables {
+		if err := s.conn.Exec(ctx, "TRUNCATE TABLE "+table); err != nil {
+			return fmt.Errorf("empty %s: %w", table, err)
+		}
+	}
+	if err := s.conn.Exec(ctx, "INSERT INTO event_feed SELECT * EXCEPT attributes FROM event_log"); err != nil {
+		return fmt.Errorf("replay the events: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+// Package store writes events to ClickHouse and reads the history from its views.
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/yarntrail/yarntrail/schema"
+)
+
+// DefaultDatabase is used when the DSN names none.
+const DefaultDatabase = "yarntrail"
+
+// Config says which ClickHouse to use.
+type Config struct {
+	// DSN is of the form clickhouse://user:password@host:9000/database.
+	DSN string
+}
+
+// Store is a pool of connections to one database. It is safe for concurrent use.
+type Store struct {
+	conn    driver.Conn
+	options *clickhouse.Options
+}
+
+// Open returns a store, which connects when it is first used.
+func Open(config Config) (*Store, error) {
+	options, err := clickhouse.ParseDSN(config.DSN)
+	if err != nil {
+		// The parser's message can quote the password.
+		return nil, errors.New("the ClickHouse address is not of the form clickhouse://user:password@host:9000/database")
+	}
+	options.Auth.Database = cmp.Or(options.Auth.Database, DefaultDatabase)
+	options.DialTimeout = cmp.Or(options.DialTimeout, 5*time.Second)
+	conn, err := clickhouse.Open(options)
+	if err != nil {
+		return nil, fmt.Errorf("open ClickHouse: %w", err)
+	}
+	return &Store{conn: conn, options: options}, nil
+}
+
+// Close releases the connections.
+func (s *Store) Close() error { return s.conn.Close() }
+
+// Migrate creates the database and brings its schema up to date.
+func (s *Store) Migrate(ctx context.Context) error {
+	err := schema.Migrate(ctx, s.conn)
+	if hasCode(err, codeUnknownDatabase) {
+		if err = s.createDatabase(ctx); err == nil {
+			err = schema.Migrate(ctx, s.conn)
+		}
+	}
+	return s.describe(err)
+}
+
+// CheckSchema reports whether the database can be reached and has this program's schema.
+func (s *Store) CheckSchema(ctx context.Context) error {
+	err := schema.Check(ctx, s.conn)
+	if hasCode(err, codeUnknownDatabase) {
+		err = schema.ErrOutdated
+	}
+	return s.describe(err)
+}
+
+func (s *Store) createDatabase(ctx context.Context) error {
+	options := *s.options
+	options.Auth.Database = ""
+	conn, err := clickhouse.Open(&options)
+	if err != nil {
+		return err
+	}
+	err = conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS {name:Identifier}", clickhouse.Named("name", s.options.Auth.Database))
+	return errors.Join(err, conn.Close())
+}
+
+func (s *Store) describe(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("ClickHouse at %s, database %s: %w", strings.Join(s.options.Addr, ","), s.options.Auth.Database, err)
+}

@@ -1,0 +1,92 @@
+// Package schema holds Yarntrail's ClickHouse tables and views, and applies them.
+//
+// Every statement of a migration is safe to repeat, so several collectors may migrate at once
+// and any of them may die halfway.
+package schema
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+var (
+	// ErrOutdated means that the database lacks migrations which this program needs.
+	ErrOutdated = errors.New("the database's schema is missing or out of date: start a collector of this version, which migrates it")
+	// ErrTooNew means that a later release has migrated the database.
+	ErrTooNew = errors.New("the database's schema is newer than this program: upgrade it")
+)
+
+const createLedger = `CREATE TABLE IF NOT EXISTS schema_migrations (version UInt32, name String)
+	ENGINE = ReplacingMergeTree ORDER BY version SETTINGS fsync_after_insert = 1, fsync_part_directory = 1`
+
+// Migrate applies the migrations that the connection's database lacks.
+func Migrate(ctx context.Context, conn driver.Conn) error {
+	if err := conn.Exec(ctx, createLedger); err != nil {
+		return fmt.Errorf("create the table of migrations: %w", err)
+	}
+	applied, err := pendingFrom(ctx, conn)
+	if err != nil {
+		return err
+	}
+	for i, name := range names()[applied:] {
+		if err := apply(ctx, conn, applied+i+1, name); err != nil {
+			return fmt.Errorf("apply %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// Check reports whether the connection's database has exactly this program's schema. It only reads.
+func Check(ctx context.Context, conn driver.Conn) error {
+	var exists uint8
+	if err := conn.QueryRow(ctx, "EXISTS TABLE schema_migrations").Scan(&exists); err != nil {
+		return fmt.Errorf("look for the schema: %w", err)
+	}
+	if exists == 0 {
+		return ErrOutdated
+	}
+	applied, err := pendingFrom(ctx, conn)
+	if err == nil && applied < len(names()) {
+		return ErrOutdated
+	}
+	return err
+}
+
+// pendingFrom returns the index of the first migration that the database lacks.
+func pendingFrom(ctx context.Context, conn driver.Conn) (int, error) {
+	var version uint32
+	if err := conn.QueryRow(ctx, "SELECT max(version) FROM schema_migrations").Scan(&version); err != nil {
+		return 0, fmt.Errorf("read the schema's version: %w", err)
+	}
+	if known := len(names()); int(version) > known {
+		return 0, fmt.Errorf("%w (it has version %d, and this program knows %d)", ErrTooNew, version, known)
+	}
+	return int(version), nil
+}
+
+func names() []string {
+	found, _ := fs.Glob(migrations, "migrations/*.sql") // the pattern is valid
+	return found
+}
+
+func apply(ctx context.Context, conn driver.Conn, version int, name string) error {
+	text, err := migrations.ReadFile(name)
+	if err != nil {
+		return err
+	}
+	for statement := range strings.SplitSeq(strings.TrimSpace(string(text)), ";\n") {
+		if err := conn.Exec(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return conn.Exec(ctx, "INSERT INTO schema_migrations SELECT ?, ?", version, name)
+}
