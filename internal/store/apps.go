@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -148,7 +149,7 @@ func only[T any](id string, records []T, clusterOf func(T) string) (T, error) {
 	var none T
 	switch len(records) {
 	case 0:
-		return none, ErrNotFound
+		return none, fmt.Errorf("%s is %w", id, ErrNotFound)
 	case 1:
 		return records[0], nil
 	}

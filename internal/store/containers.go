@@ -12,7 +12,6 @@ import (
 type ContainerFilter struct {
 	// Node is a node id or a host.
 	Node          string
-	AttemptID     string
 	Outcome       events.Outcome
 	Started, IsAM *bool
 	// Since and Until select the containers that were alive at some time between them.
@@ -24,7 +23,6 @@ const containerListedAt = "ifNull(allocated_at, first_seen_at)"
 func (f ContainerFilter) restrict(q *query) *query {
 	return q.
 		whereGiven("node = ? OR host = ?", f.Node).
-		whereGiven("attempt_id = ?", f.AttemptID).
 		whereGiven("outcome = ?", string(f.Outcome)).
 		whereGiven("started = ?", f.Started).
 		whereGiven("is_am = ?", f.IsAM).

@@ -11,7 +11,7 @@ import (
 
 var (
 	// ErrNotFound means that no cluster has the id.
-	ErrNotFound = errors.New("not found")
+	ErrNotFound = errors.New("not in the history")
 	// ErrBadCursor means that a cursor did not come from the list that it was passed to.
 	ErrBadCursor = errors.New("not a cursor of this list")
 	// ErrUnavailable means that ClickHouse is down, or has no schema yet.
