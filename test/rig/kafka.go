@@ -66,8 +66,8 @@ func Kafka(t testing.TB) Topic {
 
 func startSharedKafka(t testing.TB) string {
 	t.Helper()
-	dir, err := os.MkdirTemp(shared.dir, "kafka")
-	require.NoError(t, err)
+	dir := filepath.Join(shared.dir, uniqueName())
+	require.NoError(t, os.Mkdir(dir, 0o700))
 	if testing.Short() {
 		embedded, err := broker.Start(broker.Config{Dir: dir})
 		require.NoError(t, err)

@@ -14,6 +14,9 @@ import (
 // childMarker is the first argument of the child. The library's path and ClickHouse's own arguments follow.
 const childMarker = "--run-embedded-clickhouse"
 
+// lifelineFD is the child's end of the pipe that dieWithParent waits on.
+const lifelineFD = 3
+
 // RunIfChild turns a process that Start launched into the server, and then never returns.
 // A program that calls Start must call it first in main or TestMain.
 func RunIfChild() {
@@ -27,7 +30,7 @@ func RunIfChild() {
 
 // dieWithParent waits on a pipe that only the parent can write to, so the kernel closes it however the parent ends.
 func dieWithParent() {
-	_, _ = io.Copy(io.Discard, os.Stdin)
+	_, _ = io.Copy(io.Discard, os.NewFile(lifelineFD, "lifeline"))
 	_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
 }
 
@@ -52,7 +55,7 @@ func serve(library string, args []string) error {
 	if err != nil {
 		return err
 	}
-	result := run(int32(len(argv)-1), &argv[0]) //nolint:gosec // A handful of arguments.
+	result := run(int32(len(argv)-1), &argv[0])
 	runtime.KeepAlive(argv)
 	return errors.New("ClickHouse ended: " + resultError(result))
 }

@@ -14,14 +14,18 @@
   <background_move_pool_size>2</background_move_pool_size>
 
   <users_config>config.xml</users_config>
-  <profiles><default/></profiles>
+  <profiles>
+    <default/>
+    <startup><max_sessions_for_user>1</max_sessions_for_user></startup>
+  </profiles>
   <quotas><default/></quotas>
   <users>
-    <!-- The start-up query runs as this user, who cannot have a password. It may do no more than that query needs. -->
+    <!-- The start-up query runs as this user, who cannot have a password. That query holds the user's only session,
+         so nobody else can log in as it. Narrow grants are not enough: the scalar file() function ignores them. -->
     <default>
       <password/>
       <networks><ip>127.0.0.1</ip></networks>
-      <profile>default</profile>
+      <profile>startup</profile>
       <quota>default</quota>
       <grants>
         <query>GRANT SYSTEM LISTEN ON *.*</query>

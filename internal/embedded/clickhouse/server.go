@@ -18,6 +18,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/creack/pty"
+
 	"github.com/yarntrail/yarntrail/internal/embedded"
 )
 
@@ -129,23 +131,40 @@ func (s *Server) launch(library string, lock *os.File) error {
 	defer log.Close()
 
 	s.child = exec.Command(self, childMarker, library,
-		"--path="+filepath.Join(s.dir, dataFolder), "--config-file="+configFile, "--logger.console", "--log-level=warning", "--listen_host=127.0.0.1",
-		"--tcp_port="+strconv.Itoa(s.tcpAddr.Port), "--http_port="+strconv.Itoa(s.httpAddr.Port), "--query="+listenForever)
+		"--interactive", "--disable_suggestion", "--history_file="+os.DevNull, "--progress=off", "--progress-table=off",
+		"--path="+filepath.Join(s.dir, dataFolder), "--config-file="+configFile, "--logger.console", "--log-level=warning",
+		"--listen_host=127.0.0.1", "--tcp_port="+strconv.Itoa(s.tcpAddr.Port), "--http_port="+strconv.Itoa(s.httpAddr.Port), "--query="+listenForever)
 	s.child.Dir = s.dir
 	s.child.Env = append(os.Environ(), "TZ=UTC")
 	s.child.Stdout, s.child.Stderr = log, log
-	s.child.ExtraFiles = []*os.File{lock}
 	// In a session of its own the child misses the terminal's Ctrl-C, and serves while the parent drains.
 	s.child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	// The command keeps this pipe open until Wait returns. See dieWithParent.
-	if _, err := s.child.StdinPipe(); err != nil {
-		return err
+
+	// Unless it is interactive and has a terminal, clickhouse-local 26.7 aborts on any error of a connection,
+	// such as a wrong password or a reset: https://github.com/ClickHouse/ClickHouse/issues/115666
+	keyboard, terminal, err := pty.Open()
+	if err != nil {
+		return fmt.Errorf("open a pseudo-terminal: %w", err)
+	}
+	defer terminal.Close()
+	childEnd, parentEnd, err := os.Pipe()
+	if err != nil {
+		return errors.Join(err, keyboard.Close())
+	}
+	defer childEnd.Close()
+	release := func() error { return errors.Join(keyboard.Close(), parentEnd.Close()) }
+	s.child.Stdin = terminal
+	s.child.ExtraFiles = []*os.File{childEnd, lock} // The first is lifelineFD.
+	// Should the query end, the prompt that follows reads this.
+	if _, err := keyboard.WriteString("exit\n"); err != nil {
+		return errors.Join(err, release())
 	}
 	if err := s.child.Start(); err != nil {
-		return err
+		return errors.Join(err, release())
 	}
 	go func() {
 		_ = s.child.Wait()
+		_ = release()
 		close(s.done)
 	}()
 	return nil
