@@ -33,7 +33,7 @@ func (c importCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer producer.Close() //nolint:errcheck // Send has reported on every event
+	defer producer.Close()
 	plan, err := c.Plan(ctx, c.Paths)
 	if err != nil {
 		return err

@@ -17,7 +17,12 @@ import (
 // DefaultListen is where the HTTP API is served.
 const DefaultListen = "127.0.0.1:8190"
 
-var flagDefaults = kong.Vars{"topic": events.DefaultTopic, "cluster": events.DefaultCluster, "listen": DefaultListen}
+var flagDefaults = kong.Vars{
+	"topic":          events.DefaultTopic,
+	"cluster":        events.DefaultCluster,
+	"listen":         DefaultListen,
+	"log_level_help": "Least level to log: debug, info, warn or error.",
+}
 
 // Kafka is the flags of a command that needs a Kafka cluster.
 type Kafka struct {
@@ -30,14 +35,12 @@ type ClickHouse struct {
 	DSN string `name:"clickhouse" required:"" placeholder:"DSN" help:"ClickHouse, as clickhouse://USER:PASSWORD@HOST:9000/DATABASE."`
 }
 
-// Logging is the flags of a service's own log.
-type Logging struct {
-	LogLevel slog.Level `default:"info" help:"Least level to log: debug, info, warn or error."`
-}
+// LogLevel is the least level of a command's own log.
+type LogLevel struct{ slog.Level }
 
 // Logger returns a logger that writes to standard error.
-func (l Logging) Logger() *slog.Logger {
-	return slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: l.LogLevel}))
+func (l LogLevel) Logger() *slog.Logger {
+	return slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: l.Level}))
 }
 
 // Brokers is a list of HOST:PORT.

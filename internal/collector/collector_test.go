@@ -1,0 +1,242 @@
+package collector
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	_ "github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/segmentio/kafka-go"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/test/rig"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+const patience = time.Minute
+
+type fixture struct {
+	*Collector
+
+	t       *testing.T
+	db      *sql.DB
+	logFile string
+	sent    int
+}
+
+func prepared(t *testing.T, config Config) *fixture {
+	t.Helper()
+	topic, database := rig.Kafka(t), rig.ClickHouse(t)
+	destination, err := store.Open(store.Config{DSN: database.DSN})
+	require.NoError(t, err)
+	db, err := sql.Open("clickhouse", database.DSN)
+	require.NoError(t, err)
+	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
+	require.NoError(t, err)
+	t.Cleanup(func() { _, _, _ = destination.Close(), db.Close(), log.Close() })
+
+	config.Brokers, config.Topic, config.Group = topic.Brokers, topic.Name, topic.Name
+	config.Log = slog.New(slog.NewTextHandler(log, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	f := &fixture{Collector: New(config, destination), t: t, db: db, logFile: log.Name()}
+	require.NoError(t, f.Prepare(t.Context()))
+	return f
+}
+
+// start runs one more member of the group.
+func (f *fixture) start() (stop func() error) {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan error, 1)
+	go func() { done <- f.Run(ctx) }()
+	stop = sync.OnceValue(func() error {
+		cancel()
+		return <-done
+	})
+	f.t.Cleanup(func() { _ = stop() })
+	return stop
+}
+
+// send produces the submissions of n more apps.
+func (f *fixture) send(n int, mode events.Mode) {
+	f.t.Helper()
+	batch := make([]events.Event, n)
+	for i := range batch {
+		f.sent++
+		batch[i] = events.New(events.RMSource("test"), events.AppSubmitted, fmt.Sprintf("application_1700000000000_%04d", f.sent), "",
+			time.UnixMilli(1700000001000), events.App{User: "etl"})
+	}
+	producer := events.NewProducer(events.ProducerConfig{Brokers: f.config.Brokers, Topic: f.config.Topic, Mode: mode})
+	defer producer.Close()
+	require.NoError(f.t, producer.Send(f.t.Context(), batch...))
+}
+
+func (f *fixture) caughtUpWithin(limit time.Duration) error {
+	ctx, cancel := context.WithTimeout(f.t.Context(), limit)
+	defer cancel()
+	return f.CaughtUp(ctx)
+}
+
+func (f *fixture) requireAllStored() {
+	f.t.Helper()
+	require.NoError(f.t, f.caughtUpWithin(patience), f.logged())
+	require.Equal(f.t, f.sent, f.count("events"))
+}
+
+func (f *fixture) count(table string) (n int) {
+	f.t.Helper()
+	require.NoError(f.t, f.db.QueryRowContext(f.t.Context(), "SELECT count() FROM "+table).Scan(&n))
+	return n
+}
+
+func (f *fixture) logged() string {
+	text, _ := os.ReadFile(f.logFile)
+	return string(text)
+}
+
+func (f *fixture) awaitLog(text string, times int) {
+	f.t.Helper()
+	require.Eventually(f.t, func() bool { return strings.Count(f.logged(), text) >= times }, patience, 10*time.Millisecond, text)
+}
+
+// breakInserts drops the database, until Prepare makes it again.
+func (f *fixture) breakInserts() {
+	f.t.Helper()
+	var name string
+	require.NoError(f.t, f.db.QueryRowContext(f.t.Context(), "SELECT currentDatabase()").Scan(&name))
+	_, err := f.db.ExecContext(f.t.Context(), "DROP DATABASE "+name+" SYNC")
+	require.NoError(f.t, err)
+}
+
+func TestPrepareCreatesTheTopicOnce(t *testing.T) {
+	f := prepared(t, Config{Partitions: 3})
+	f.config.Partitions = 5
+	require.NoError(t, f.Prepare(t.Context()))
+
+	client, release := f.newClient()
+	defer release()
+	ranges, err := f.ranges(t.Context(), client)
+	require.NoError(t, err)
+	assert.Len(t, ranges, 3)
+	assert.NoError(t, f.caughtUpWithin(patience), "an empty topic needs no collector")
+}
+
+func TestPrepareNamesAnUnreachableKafka(t *testing.T) {
+	address := fmt.Sprintf("127.0.0.1:%d", rig.FreePort(t))
+	assert.ErrorContains(t, New(Config{Brokers: []string{address}}, nil).Prepare(t.Context()), "cannot reach Kafka at "+address)
+}
+
+func TestStoresBothModesInBoundedBatches(t *testing.T) {
+	f := prepared(t, Config{BatchSize: 400})
+	f.send(700, events.Structured)
+	f.send(300, events.Binary)
+	require.ErrorIs(t, f.caughtUpWithin(200*time.Millisecond), context.DeadlineExceeded)
+
+	stop := f.start()
+	f.requireAllStored()
+	require.NoError(t, stop())
+
+	total := 0
+	for _, after := range strings.Split(f.logged(), `"stored a batch" records=`)[1:] {
+		var size int
+		_, err := fmt.Sscan(after, &size)
+		require.NoError(t, err)
+		assert.LessOrEqual(t, size, 400)
+		total += size
+	}
+	assert.Equal(t, 1000, total)
+}
+
+func TestABadRecordIsSetAsideAndBlocksNothing(t *testing.T) {
+	f := prepared(t, Config{Partitions: 1})
+	writer := kafka.Writer{Addr: kafka.TCP(f.config.Brokers...), Topic: f.config.Topic, Transport: &kafka.Transport{},
+		RequiredAcks: kafka.RequireAll, BatchTimeout: time.Millisecond}
+	defer writer.Close()
+	f.send(1, events.Structured)
+	require.NoError(t, writer.WriteMessages(t.Context(),
+		kafka.Message{Value: []byte("\xff not JSON")},
+		kafka.Message{Key: []byte("tombstone")},
+		kafka.Message{Value: make([]byte, events.MaxEventBytes+1)},
+	))
+	f.send(1, events.Structured)
+
+	f.start()
+	f.requireAllStored()
+	assert.Equal(t, 3, f.count("reject_log"))
+	assert.Equal(t, 1, f.count("reject_log WHERE offset = 1 AND value = '\\xff not JSON' AND reason LIKE '%not JSON%'"))
+}
+
+func TestNothingIsCommittedUntilItIsInserted(t *testing.T) {
+	f := prepared(t, Config{})
+	f.breakInserts()
+	f.send(50, events.Structured)
+
+	stop := f.start()
+	f.awaitLog("cannot insert into ClickHouse", 1)
+	require.ErrorContains(t, stop(), "will be read again")
+	require.ErrorIs(t, f.caughtUpWithin(200*time.Millisecond), context.DeadlineExceeded)
+
+	f.start()
+	f.awaitLog("cannot insert into ClickHouse", 2)
+	require.NoError(t, f.Prepare(t.Context()))
+	f.requireAllStored()
+}
+
+func TestStoppingStoresAndCommitsTheOpenBatch(t *testing.T) {
+	f := prepared(t, Config{Partitions: 1, BatchSize: 10, BatchWait: time.Hour})
+	f.send(15, events.Structured) // one chunk: a full batch and half of the next
+
+	stop := f.start()
+	f.awaitLog("stored a batch", 1)
+	require.Equal(t, 10, f.count("events"))
+	require.NoError(t, stop())
+	f.requireAllStored()
+
+	f.send(10, events.Structured)
+	stop = f.start()
+	f.requireAllStored()
+	require.NoError(t, stop())
+	assert.Equal(t, 3, strings.Count(f.logged(), "stored a batch"), "a restart reads nothing twice")
+}
+
+func TestMembersShareThePartitions(t *testing.T) {
+	f := prepared(t, Config{Partitions: 4})
+	stopFirst := f.start()
+	f.send(100, events.Structured)
+	f.start()
+	f.awaitLog("partitions=2\n", 2)
+	f.send(100, events.Structured)
+	f.requireAllStored()
+
+	require.NoError(t, stopFirst())
+	f.send(100, events.Structured)
+	f.requireAllStored()
+}
+
+func TestAnOffsetPastTheEndStartsOver(t *testing.T) {
+	f := prepared(t, Config{Partitions: 1})
+	f.send(5, events.Structured)
+
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	chunks := make(chan []record)
+	var reading sync.WaitGroup
+	defer reading.Wait()
+	defer cancel()
+	reading.Go(func() { f.newPartitionReader(kafka.PartitionAssignment{Offset: 1000}, chunks).run(ctx) })
+	select {
+	case chunk := <-chunks:
+		assert.Zero(t, chunk[0].offset)
+		assert.Contains(t, f.logged(), "read from its start")
+	case <-ctx.Done():
+		t.Fatal("nothing was read")
+	}
+}

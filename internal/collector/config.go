@@ -1,0 +1,43 @@
+package collector
+
+import (
+	"cmp"
+	"log/slog"
+	"time"
+
+	"github.com/yarntrail/yarntrail/events"
+)
+
+// What a Config's zero values stand for.
+const (
+	DefaultGroup      = "yarntrail-collector"
+	DefaultPartitions = 6
+	DefaultBatchSize  = 50_000
+	DefaultBatchWait  = 250 * time.Millisecond
+)
+
+// Config says what a Collector reads and how it batches. Only Brokers is required.
+type Config struct {
+	Brokers []string
+	Topic   string
+	// Group is shared by all collectors that write to one database, and by no others.
+	Group string
+	// Partitions and ReplicationFactor apply only when the topic has to be created.
+	// The factor defaults to three, or to the number of brokers if there are fewer.
+	Partitions, ReplicationFactor int
+	// BatchSize is the most records in one insert.
+	BatchSize int
+	// BatchWait is how long a record may wait for others to fill its batch.
+	BatchWait time.Duration
+	Log       *slog.Logger
+}
+
+func (c Config) withDefaults() Config {
+	c.Topic = cmp.Or(c.Topic, events.DefaultTopic)
+	c.Group = cmp.Or(c.Group, DefaultGroup)
+	c.Partitions = cmp.Or(c.Partitions, DefaultPartitions)
+	c.BatchSize = cmp.Or(c.BatchSize, DefaultBatchSize)
+	c.BatchWait = cmp.Or(c.BatchWait, DefaultBatchWait)
+	c.Log = cmp.Or(c.Log, slog.Default())
+	return c
+}

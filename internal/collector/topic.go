@@ -1,0 +1,115 @@
+package collector
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+)
+
+const (
+	clientID           = "yarntrail-collector"
+	defaultReplication = 3
+	// metadataTTL is short, because the client is waiting for a topic or a leader whenever it is used.
+	metadataTTL = 500 * time.Millisecond
+)
+
+// newClient returns a client for requests outside the group, and the function that releases it.
+func (c *Collector) newClient() (*kafka.Client, func()) {
+	transport := &kafka.Transport{ClientID: clientID, MetadataTTL: metadataTTL, MetadataTopics: []string{c.config.Topic}}
+	return &kafka.Client{Addr: kafka.TCP(c.config.Brokers...), Transport: transport, Timeout: requestTimeout},
+		transport.CloseIdleConnections
+}
+
+// ensureTopic looks before it creates, so that a collector needs no right to create a topic that exists.
+func (c *Collector) ensureTopic(ctx context.Context) error {
+	client, release := c.newClient()
+	defer release()
+
+	cluster, err := client.Metadata(ctx, &kafka.MetadataRequest{Topics: []string{c.config.Topic}})
+	if err != nil {
+		return fmt.Errorf("cannot reach Kafka at %s: %w", client.Addr, err)
+	}
+	if _, err := partitionsIn(cluster); errors.Is(err, kafka.UnknownTopicOrPartition) {
+		if err := c.createTopic(ctx, client, len(cluster.Brokers)); err != nil {
+			return fmt.Errorf("create topic %q: %w", c.config.Topic, err)
+		}
+	} else if err != nil && !errors.Is(err, kafka.LeaderNotAvailable) {
+		return fmt.Errorf("look up topic %q: %w", c.config.Topic, err)
+	}
+
+	// A new topic takes a moment to get its leaders.
+	ctx, cancel := context.WithTimeout(ctx, 3*requestTimeout)
+	defer cancel()
+	if _, err := c.awaitRanges(ctx, client); err != nil {
+		return fmt.Errorf("topic %q cannot be read: %w", c.config.Topic, err)
+	}
+	return nil
+}
+
+func (c *Collector) createTopic(ctx context.Context, client *kafka.Client, brokers int) error {
+	topic := kafka.TopicConfig{
+		Topic:             c.config.Topic,
+		NumPartitions:     c.config.Partitions,
+		ReplicationFactor: cmp.Or(c.config.ReplicationFactor, min(defaultReplication, brokers)),
+	}
+	reply, err := client.CreateTopics(ctx, &kafka.CreateTopicsRequest{Topics: []kafka.TopicConfig{topic}})
+	if err != nil {
+		return err
+	}
+	switch err := reply.Errors[topic.Topic]; {
+	case errors.Is(err, kafka.TopicAlreadyExists): // another collector came first
+	case err != nil:
+		return err
+	default:
+		c.config.Log.Info("created the topic", "topic", topic.Topic, "partitions", topic.NumPartitions, "replicas", topic.ReplicationFactor)
+	}
+	return nil
+}
+
+// partitionsIn returns the partitions of the one topic that was asked about.
+func partitionsIn(cluster *kafka.MetadataResponse) ([]kafka.Partition, error) {
+	if len(cluster.Topics) == 0 {
+		return nil, kafka.UnknownTopicOrPartition
+	}
+	return cluster.Topics[0].Partitions, cluster.Topics[0].Error
+}
+
+func (c *Collector) awaitRanges(ctx context.Context, client *kafka.Client) (ranges []kafka.PartitionOffsets, err error) {
+	listing := outage{log: c.config.Log, task: "list the topic's offsets"}
+	err = listing.retry(ctx, func() error {
+		ranges, err = c.ranges(ctx, client)
+		return err
+	})
+	return ranges, err
+}
+
+// ranges returns where each partition starts and ends.
+func (c *Collector) ranges(ctx context.Context, client *kafka.Client) ([]kafka.PartitionOffsets, error) {
+	cluster, err := client.Metadata(ctx, &kafka.MetadataRequest{Topics: []string{c.config.Topic}})
+	if err != nil {
+		return nil, err
+	}
+	partitions, err := partitionsIn(cluster)
+	if err != nil {
+		return nil, err
+	}
+	var requests []kafka.OffsetRequest
+	for _, partition := range partitions {
+		requests = append(requests, kafka.FirstOffsetOf(partition.ID), kafka.LastOffsetOf(partition.ID))
+	}
+	reply, err := client.ListOffsets(ctx, &kafka.ListOffsetsRequest{Topics: map[string][]kafka.OffsetRequest{c.config.Topic: requests}})
+	if err != nil {
+		return nil, err
+	}
+	ranges := reply.Topics[c.config.Topic]
+	for _, r := range ranges {
+		if r.Error != nil {
+			return nil, r.Error
+		}
+	}
+	return ranges, nil
+}
