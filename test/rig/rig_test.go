@@ -53,6 +53,19 @@ func TestKafkaKeepsAddressAndDataOverAKill(t *testing.T) {
 	assert.Equal(t, "kept", string(message.Value))
 }
 
+func TestSharedKafkaCreatesNoTopicUnasked(t *testing.T) {
+	topic, other := rig.Kafka(t), rig.Kafka(t)
+	assert.Equal(t, topic.Brokers, other.Brokers)
+	assert.NotEqual(t, topic.Name, other.Name)
+	connection, err := kafka.DialContext(t.Context(), "tcp", topic.Brokers[0])
+	require.NoError(t, err)
+	defer connection.Close()
+	for range 2 {
+		_, err = connection.ReadPartitions(topic.Name)
+		assert.ErrorIs(t, err, kafka.UnknownTopicOrPartition)
+	}
+}
+
 // again runs this test binary with only the calling test, in which ROLE is then set.
 func again(t *testing.T, env ...string) *rig.Process {
 	t.Helper()

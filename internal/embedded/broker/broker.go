@@ -8,12 +8,15 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strconv"
 	"sync"
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"github.com/yarntrail/yarntrail/internal/embedded"
 )
+
+const centuryMinutes = 100 * 365 * 24 * 60
 
 // Config says where a broker keeps its data and where it listens.
 type Config struct {
@@ -42,6 +45,8 @@ func Start(config Config) (*Broker, error) {
 		kfake.ListenFn(func(_, _ string) (net.Listener, error) { return embedded.Listen(config.Port) }),
 		kfake.DataDir(filepath.Join(config.Dir, "store")),
 		kfake.SyncWrites(),
+		// By default a week without a run would expire the offsets, and every record would be read again.
+		kfake.BrokerConfigs(map[string]string{"offsets.retention.minutes": strconv.Itoa(centuryMinutes)}),
 	)
 	if err != nil {
 		_ = lock.Close()

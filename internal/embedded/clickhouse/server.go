@@ -136,7 +136,7 @@ func (s *Server) launch(library string, lock *os.File) error {
 		"--listen_host=127.0.0.1", "--tcp_port="+strconv.Itoa(s.tcpAddr.Port), "--http_port="+strconv.Itoa(s.httpAddr.Port), "--query="+listenForever)
 	s.child.Dir = s.dir
 	s.child.Env = append(os.Environ(), "TZ=UTC")
-	s.child.Stdout, s.child.Stderr = log, log
+	s.child.Stderr = log
 	// In a session of its own the child misses the terminal's Ctrl-C, and serves while the parent drains.
 	s.child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 
