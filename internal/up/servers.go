@@ -1,0 +1,100 @@
+package up
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"github.com/yarntrail/yarntrail/internal/embedded/broker"
+	"github.com/yarntrail/yarntrail/internal/embedded/clickhouse"
+)
+
+// The embedded servers keep off the usual ports, where a client may expect a real server.
+const (
+	brokerPort         = 19092
+	clickHouseTCPPort  = 19000
+	clickHouseHTTPPort = 18123
+	database           = "yarntrail"
+)
+
+// servers is the Kafka and the ClickHouse in use. The pointers are nil for those that the user runs.
+type servers struct {
+	brokers []string
+	broker  *broker.Broker
+
+	dsn          string
+	clickHouse   *clickhouse.Server
+	passwordFile string
+}
+
+func startServers(ctx context.Context, config Config) (*servers, error) {
+	data, err := filepath.Abs(config.Data)
+	if err != nil {
+		return nil, err
+	}
+	s := &servers{brokers: config.Brokers, dsn: config.DSN}
+	if len(s.brokers) == 0 {
+		if s.broker, err = broker.Start(broker.Config{Dir: filepath.Join(data, "kafka"), Port: brokerPort}); err != nil {
+			return nil, err
+		}
+		s.brokers = []string{s.broker.Addr()}
+	}
+	if s.dsn == "" {
+		dir := filepath.Join(data, "clickhouse")
+		s.clickHouse, err = clickhouse.Start(ctx, clickhouse.Config{
+			Dir:      dir,
+			Library:  config.Library,
+			TCPPort:  clickHouseTCPPort,
+			HTTPPort: clickHouseHTTPPort,
+			Notices:  config.Notices,
+		})
+		if err != nil {
+			return nil, errors.Join(err, s.stop())
+		}
+		s.dsn, s.passwordFile = s.clickHouse.DSN(database), filepath.Join(dir, "password")
+	}
+	return s, nil
+}
+
+// describe says how to reach the servers, and shows no password.
+func (s *servers) describe(out io.Writer, topic string) {
+	lines := []string{fmt.Sprintf("kafka: %s %s", strings.Join(s.brokers, ","), topic)}
+	if dsn, err := url.Parse(s.dsn); err == nil {
+		lines = append(lines, "clickhouse: "+dsn.Host+dsn.Path)
+	}
+	if s.clickHouse != nil {
+		lines = append(lines, fmt.Sprintf(`sql: curl -u "%s:$(cat %s)" '%s/?database=%s' -d 'SELECT id, name, state FROM apps LIMIT 10'`,
+			s.clickHouse.User(), shellQuote(s.passwordFile), s.clickHouse.HTTPURL(), database))
+	}
+	fmt.Fprintln(out, strings.Join(lines, "\n"))
+}
+
+func shellQuote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
+
+// watch returns an error if the embedded ClickHouse ends before ctx does.
+func (s *servers) watch(ctx context.Context) error {
+	if s.clickHouse == nil {
+		return nil
+	}
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-s.clickHouse.Done():
+		return s.clickHouse.Stop()
+	}
+}
+
+// stop returns an error if ClickHouse had ended by itself.
+func (s *servers) stop() error {
+	if s.broker != nil {
+		s.broker.Stop()
+	}
+	if s.clickHouse != nil {
+		return s.clickHouse.Stop()
+	}
+	return nil
+}
