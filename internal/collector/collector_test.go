@@ -16,6 +16,8 @@ import (
 	"github.com/segmentio/kafka-go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/store"
@@ -37,7 +39,12 @@ type fixture struct {
 
 func prepared(t *testing.T, config Config) *fixture {
 	t.Helper()
-	topic, database := rig.Kafka(t), rig.ClickHouse(t)
+	return preparedOn(t, rig.Kafka(t), config)
+}
+
+func preparedOn(t *testing.T, topic rig.Topic, config Config) *fixture {
+	t.Helper()
+	database := rig.ClickHouse(t)
 	destination, err := store.Open(store.Config{DSN: database.DSN})
 	require.NoError(t, err)
 	db, err := sql.Open("clickhouse", database.DSN)
@@ -239,4 +246,41 @@ func TestAnOffsetPastTheEndStartsOver(t *testing.T) {
 	case <-ctx.Done():
 		t.Fatal("nothing was read")
 	}
+}
+
+func TestRecordsThatKafkaDeletedAreReported(t *testing.T) {
+	f := prepared(t, Config{Partitions: 1})
+	f.send(2, events.Structured)
+	stop := f.start()
+	f.requireAllStored()
+	require.NoError(t, stop())
+
+	f.send(8, events.Structured)
+	admin, err := kgo.NewClient(kgo.SeedBrokers(f.config.Brokers...)) // kafka-go cannot delete records
+	require.NoError(t, err)
+	defer admin.Close()
+	request := kmsg.NewPtrDeleteRecordsRequest()
+	request.Topics = []kmsg.DeleteRecordsRequestTopic{{Topic: f.config.Topic, Partitions: []kmsg.DeleteRecordsRequestTopicPartition{{Offset: 5}}}}
+	_, err = request.RequestWith(t.Context(), admin)
+	require.NoError(t, err)
+
+	f.start()
+	require.NoError(t, f.caughtUpWithin(patience))
+	assert.Equal(t, 7, f.count("events"))
+	assert.Contains(t, f.logged(), "from=2 lost=3")
+}
+
+func TestOutlastsAKilledBroker(t *testing.T) {
+	broker := rig.StartKafka(t)
+	f := preparedOn(t, broker.Topic(), Config{})
+	f.start()
+	f.send(100, events.Structured)
+	f.requireAllStored()
+
+	broker.Kill()
+	f.awaitLog("cannot join the consumer group", 1)
+	broker.Restart()
+	require.NoError(t, f.Prepare(t.Context())) // waits for the leaders
+	f.send(100, events.Structured)
+	f.requireAllStored()
 }

@@ -215,3 +215,18 @@ func TestSending(t *testing.T) {
 		assert.Empty(t, r.batches)
 	})
 }
+
+func TestAnIgnoredFolderIsNeitherReadNorListed(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.Mkdir("data", 0o700))
+	require.NoError(t, os.WriteFile("nm.log", []byte(created(1)), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join("data", "part.bin"), []byte("not a log"), 0o600))
+	data, err := filepath.Abs("data")
+	require.NoError(t, err)
+
+	planned, err := importer.Plan(importer.Config{Paths: []string{"."}, Ignored: []string{data}, Cluster: "c", Containers: rmlog.All})
+	require.NoError(t, err)
+	summary, _ := run(t, planned)
+	assert.Equal(t, 1, summary.FilesRead)
+	assert.Empty(t, summary.Skipped)
+}

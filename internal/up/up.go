@@ -129,8 +129,8 @@ func (p pipeline) importLogs(ctx context.Context) error {
 
 // unlessStopped drops the error of a step that was cut short on purpose.
 func unlessStopped(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return nil
+	if ctx.Err() == nil {
+		return err
 	}
-	return err
+	return nil
 }

@@ -86,7 +86,9 @@ func fetchBody(t require.TestingT, url string) string {
 }
 
 func requireSampleApps(t require.TestingT, url string) {
-	var page struct{ Items []struct{ Name, State string } }
+	var page struct {
+		Items []struct{ Name, State string }
+	}
 	require.NoError(t, json.Unmarshal([]byte(fetchBody(t, url+"/api/v1/apps")), &page))
 	require.Equal(t, "[{build-index FAILED} {load-orders FINISHED} {train-ranker FINISHED} {daily-totals FINISHED}]", fmt.Sprint(page.Items))
 }
