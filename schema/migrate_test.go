@@ -1,0 +1,45 @@
+package schema_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/yarntrail/yarntrail/schema"
+	"github.com/yarntrail/yarntrail/test/rig"
+	"github.com/yarntrail/yarntrail/test/stack"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+func TestMigrations(t *testing.T) {
+	conn := stack.StartReader(t).SQL
+	ctx := t.Context()
+	list := func(query string) (values []string) {
+		require.NoError(t, conn.QueryRow(ctx, query).Scan(&values))
+		return values
+	}
+
+	t.Run("every column of the public views has a comment", func(t *testing.T) {
+		views := list(`SELECT groupArray(table) FROM (SELECT table FROM system.columns WHERE database = currentDatabase()
+			GROUP BY table HAVING min(comment != ''))`)
+		assert.Subset(t, views, []string{"apps", "attempts", "containers", "waits", "nodes", "node_events", "events"})
+	})
+
+	t.Run("every statement can be repeated", func(t *testing.T) {
+		const definitions = "SELECT arraySort(groupArray(create_table_query)) FROM system.tables WHERE database = currentDatabase()"
+		before := list(definitions)
+		require.NoError(t, conn.Exec(ctx, "TRUNCATE TABLE schema_migrations"))
+		require.ErrorIs(t, schema.Check(ctx, conn), schema.ErrOutdated)
+		require.NoError(t, schema.Migrate(ctx, conn))
+		require.NoError(t, schema.Check(ctx, conn))
+		assert.Equal(t, before, list(definitions))
+	})
+
+	t.Run("a newer schema is refused", func(t *testing.T) {
+		require.NoError(t, conn.Exec(ctx, "INSERT INTO schema_migrations SELECT 1000, 'future'"))
+		require.ErrorIs(t, schema.Migrate(ctx, conn), schema.ErrTooNew)
+		require.ErrorIs(t, schema.Check(ctx, conn), schema.ErrTooNew)
+	})
+}
