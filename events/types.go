@@ -73,6 +73,14 @@ const (
 // RMActivated has an Activation as its payload. Its time is when the RM began to become active.
 const RMActivated Type = "yarntrail.rm.activated.v1"
 
+// Events about the history itself, whose subject is the host of the publisher that sends them.
+const (
+	// PublisherHeartbeat has a Heartbeat as its payload.
+	PublisherHeartbeat Type = "yarntrail.publisher.heartbeat.v1"
+	// GapFound has a Gap as its payload.
+	GapFound Type = "yarntrail.gap.found.v1"
+)
+
 // fact shortens yarntrail.container.finished.v1 to container.finished, and leaves other types whole.
 func (t Type) fact() string {
 	if name, own := strings.CutPrefix(string(t), "yarntrail."); own {
@@ -104,6 +112,10 @@ func (t Type) NewPayload() Payload {
 		return new(Node)
 	case RMActivated:
 		return new(Activation)
+	case PublisherHeartbeat:
+		return new(Heartbeat)
+	case GapFound:
+		return new(Gap)
 	}
 	return nil
 }
