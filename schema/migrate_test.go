@@ -24,7 +24,7 @@ func TestMigrations(t *testing.T) {
 	t.Run("every column of the public views has a comment", func(t *testing.T) {
 		views := list(`SELECT groupArray(table) FROM (SELECT table FROM system.columns WHERE database = currentDatabase()
 			GROUP BY table HAVING min(comment != ''))`)
-		assert.Subset(t, views, []string{"apps", "attempts", "containers", "waits", "nodes", "node_events", "events"})
+		assert.Subset(t, views, []string{"apps", "attempts", "containers", "waits", "nodes", "node_events", "events", "publishers", "gaps"})
 	})
 
 	t.Run("every statement can be repeated", func(t *testing.T) {

@@ -43,6 +43,7 @@ func New(config Config) http.Handler {
 	s.appRoutes()
 	s.containerRoutes()
 	s.clusterRoutes()
+	s.publisherRoutes()
 	mux.HandleFunc("/api/", noRoute)
 	mux.Handle("/{$}", http.RedirectHandler(prefix+"/apps", http.StatusFound))
 	return mux

@@ -118,6 +118,7 @@ func TestRoutes(t *testing.T) {
 		}, stack.All[history.Cluster](t, r.Client, "/clusters?limit=1"))
 		assert.Equal(t, []history.Node{{
 			ID: "n1:1", Host: "n1", Cluster: "east", State: new("UNHEALTHY"), StateSince: new(minute(7)), HealthReport: new("disks"),
+			Publisher:   history.NoPublisher,
 			FirstSeenAt: minute(0), LastSeenAt: minute(7),
 		}}, stack.All[history.Node](t, r.Client, "/nodes"))
 		assert.Len(t, stack.All[history.NodeEvent](t, r.Client, "/nodes/n1/events?limit=1"), 2)

@@ -26,12 +26,13 @@ type nodesRequest struct {
 	InCluster
 	Paged
 
-	Node  string `query:"node" doc:"A node id, host:port, or a host."`
-	State string `query:"state" enum:"NEW,RUNNING,UNHEALTHY,DECOMMISSIONING,DECOMMISSIONED,LOST,REBOOTED,SHUTDOWN"`
+	Node      string   `query:"node" doc:"A node id, host:port, or a host."`
+	State     string   `query:"state" enum:"NEW,RUNNING,UNHEALTHY,DECOMMISSIONING,DECOMMISSIONED,LOST,REBOOTED,SHUTDOWN"`
+	Publisher []string `query:"publisher" enum:"live,silent,stopped,none" doc:"Statuses of the node's publisher, separated by commas."`
 }
 
 func (s *server) nodes(ctx context.Context, r *nodesRequest) (history.Page[history.Node], error) {
-	return s.store.Nodes(ctx, store.NodeFilter{Cluster: r.Cluster, Node: r.Node, State: r.State}, r.paging())
+	return s.store.Nodes(ctx, store.NodeFilter{Cluster: r.Cluster, Node: r.Node, State: r.State, Publishers: r.Publisher}, r.paging())
 }
 
 type nodeEventsRequest struct {

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"slices"
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
@@ -58,8 +59,14 @@ type App struct {
 	PreemptedMemorySeconds *uint64 `json:"preempted_memory_seconds"`
 	PreemptedVcoreSeconds  *uint64 `json:"preempted_vcore_seconds"`
 
-	SeenBy []Daemon `json:"seen_by" nullable:"false"`
-	Waits  []Wait   `json:"waits" column:"-" nullable:"false" doc:"Why it had no running AM, oldest first."`
+	Complete *bool    `json:"complete" column:"-" doc:"Whether it has ended with every container that the RM allocated on record. Null if that cannot be told yet."`
+	SeenBy   []Daemon `json:"seen_by" nullable:"false"`
+	Waits    []Wait   `json:"waits" column:"-" nullable:"false" doc:"Why it had no running AM, oldest first."`
+}
+
+// Ended reports whether the app is known to be over.
+func (a App) Ended() bool {
+	return a.State != nil && slices.Contains([]State{Finished, Failed, Killed, Abandoned}, *a.State)
 }
 
 // ListedAt is the time by which lists order and filter apps.
@@ -95,6 +102,7 @@ type Attempt struct {
 
 	AllocatedContainers *uint64  `json:"allocated_containers"`
 	RecordedContainers  uint64   `json:"recorded_containers"`
+	Complete            *bool    `json:"complete"`
 	MemorySeconds       *uint64  `json:"memory_seconds"`
 	VcoreSeconds        *uint64  `json:"vcore_seconds"`
 	Inferred            []string `json:"inferred" nullable:"false"`

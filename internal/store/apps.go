@@ -53,43 +53,19 @@ func (s *Store) Apps(ctx context.Context, filter AppFilter, paging Paging) (hist
 	if err != nil {
 		return page, err
 	}
-	return page, s.completeApps(ctx, page.Items)
+	return page, s.addDetails(ctx, page.Items)
 }
 
 // App returns one app.
 func (s *Store) App(ctx context.Context, key AppKey) (history.App, error) {
 	apps, err := read[history.App](ctx, s, from("apps").where("id = ?", key.ID.String()).whereGiven("cluster = ?", key.Cluster))
 	if err == nil {
-		err = s.completeApps(ctx, apps)
+		err = s.addDetails(ctx, apps)
 	}
 	if err != nil {
 		return history.App{}, err
 	}
 	return only(key.ID.String(), apps, func(a history.App) string { return a.Cluster })
-}
-
-// completeApps adds what a row of the view cannot hold.
-func (s *Store) completeApps(ctx context.Context, apps []history.App) error {
-	if len(apps) == 0 {
-		return nil
-	}
-	type key struct{ cluster, id string }
-	ids, byKey := make([]string, len(apps)), map[key]*history.App{}
-	for i := range apps {
-		app := &apps[i]
-		ids[i], byKey[key{app.Cluster, app.ID}], app.Waits = app.ID, app, []history.Wait{}
-		if !app.TagsKnown {
-			app.Tags = nil
-		}
-	}
-	waits, err := read[history.Wait](ctx, s,
-		from("waits").where("app_id IN ?", ids).then("ORDER BY attempt_id, since, until NULLS LAST, reason"))
-	for _, wait := range waits {
-		if app := byKey[key{wait.Cluster, wait.AppID}]; app != nil {
-			app.Waits = append(app.Waits, wait)
-		}
-	}
-	return err
 }
 
 var attemptsByNumber = order[history.Attempt]{

@@ -61,14 +61,19 @@ type Header struct {
 
 // Batch collects rows for one insert. Its zero value is empty.
 type Batch struct {
-	events  []Event
-	rejects []Reject
-	bytes   int
+	events     []Event
+	heartbeats []Event
+	rejects    []Reject
+	bytes      int
 }
 
 // Add appends an event.
 func (b *Batch) Add(e Event) {
-	b.events = append(b.events, e)
+	if e.Type == string(events.PublisherHeartbeat) {
+		b.heartbeats = append(b.heartbeats, e)
+	} else {
+		b.events = append(b.events, e)
+	}
 	b.bytes += len(e.Source) + len(e.ID) + len(e.Type) + len(e.Subject) + len(e.Data) + len(e.Attributes)
 }
 
@@ -82,7 +87,7 @@ func (b *Batch) Reject(r Reject) {
 }
 
 // Len returns the number of events and rejects.
-func (b *Batch) Len() int { return len(b.events) + len(b.rejects) }
+func (b *Batch) Len() int { return len(b.events) + len(b.heartbeats) + len(b.rejects) }
 
 // Bytes returns the size of the rows' text.
 func (b *Batch) Bytes() int { return b.bytes }
@@ -90,8 +95,7 @@ func (b *Batch) Bytes() int { return b.bytes }
 // Reset empties the batch and keeps its memory.
 func (b *Batch) Reset() {
 	clear(b.events)
-	clear(b.rejects)
-	*b = Batch{events: b.events[:0], rejects: b.rejects[:0]}
+	*b = Batch{events: b.events[:0]}
 }
 
 // witness returns the cluster that a valid source names, and whether an RM, an NM or another producer speaks.

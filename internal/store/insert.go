@@ -21,6 +21,10 @@ func (s *Store) Insert(ctx context.Context, b *Batch) error {
 	if err != nil {
 		return fmt.Errorf("insert events: %w", err)
 	}
+	err = insertRows(ctx, s, "heartbeats (cluster, origin, host, time, data)", b.heartbeats, heartbeatRow)
+	if err != nil {
+		return fmt.Errorf("insert heartbeats: %w", err)
+	}
 	err = insertRows(ctx, s, "reject_log (topic, partition, offset, time, reason, key, value, headers)", b.rejects, rejectRow)
 	if err != nil {
 		return fmt.Errorf("insert rejects: %w", err)
@@ -52,6 +56,11 @@ func eventRow(e Event) []any {
 	}
 	cluster, origin := witness(e.Source)
 	return []any{appID, cluster, origin, e.Source, e.ID, e.Type, e.Subject, e.Time, e.Data, e.Attributes}
+}
+
+func heartbeatRow(e Event) []any {
+	cluster, origin := witness(e.Source)
+	return []any{cluster, origin, e.Subject, e.Time, e.Data}
 }
 
 func rejectRow(r Reject) []any {

@@ -31,6 +31,8 @@ type NodeFilter struct {
 	// Node is a node id or a host.
 	Node  string
 	State string
+	// Publishers selects nodes, not their events, by the status of their publisher.
+	Publishers []string
 }
 
 var nodesByID = order[history.Node]{
@@ -43,7 +45,8 @@ func (s *Store) Nodes(ctx context.Context, filter NodeFilter, paging Paging) (hi
 	q := from("nodes").
 		whereGiven("cluster = ?", filter.Cluster).
 		whereGiven("id = ? OR host = ?", filter.Node).
-		whereGiven("state = ?", filter.State)
+		whereGiven("state = ?", filter.State).
+		whereGiven("publisher IN ?", filter.Publishers)
 	return readPage(ctx, s, q, nodesByID, paging)
 }
 

@@ -138,6 +138,7 @@ CREATE VIEW IF NOT EXISTS attempts
     finished_at                Nullable(DateTime64(3, 'UTC')) COMMENT 'When it ended.',
     allocated_containers       Nullable(UInt64)               COMMENT 'Containers that the RM allocated to it. Known once it has ended, if every RM that ran it was followed.',
     recorded_containers        UInt64                         COMMENT 'Containers of it that are in this history.',
+    complete                   Nullable(Bool)                 COMMENT 'Whether every allocated container is recorded. Null without the count of the RM, or while the end of one is missing.',
     memory_seconds             Nullable(UInt64)               COMMENT 'Megabyte-seconds. The total of the RM for a sole attempt, or else inferred from a whole set of containers.',
     vcore_seconds              Nullable(UInt64)               COMMENT 'Vcore-seconds, found in the same way.',
     inferred                   Array(String)                  COMMENT 'Columns whose value was deduced and not observed.'
@@ -169,6 +170,7 @@ SELECT
     t.finished_at AS finished_at,
     t.allocated_containers AS allocated_containers,
     c.recorded AS recorded_containers,
+    multiIf(c.recorded < t.allocated_containers, false, c.recorded = t.allocated_containers AND c.open = 0, true, NULL) AS complete,
     multiIf(sole, a.memory_seconds, whole, intDiv(ifNull(c.memory_ms, 0), 1000), NULL) AS memory_seconds,
     multiIf(sole, a.vcore_seconds, whole, intDiv(ifNull(c.vcore_ms, 0), 1000), NULL) AS vcore_seconds,
     if(whole AND NOT sole, ['memory_seconds', 'vcore_seconds'], []) AS inferred
@@ -183,6 +185,7 @@ LEFT JOIN
         cluster,
         toUInt32OrZero(splitByChar('_', container_id)[-2]) AS attempt_number,
         count() AS recorded,
+        countIf(rm_finished_at IS NULL AND nm_finished_at IS NULL AND (nm_host IS NOT NULL OR bitAnd(rm_marks, 3) != 1)) AS open,
         count(held_ms * coalesce(rm_memory_mb, nm_memory_mb)) AS measured,
         sum(held_ms * coalesce(rm_memory_mb, nm_memory_mb)) AS memory_ms,
         sum(held_ms * coalesce(rm_vcores, nm_vcores)) AS vcore_ms

@@ -1,36 +1,3 @@
--- One row for each time an RM became active.
-CREATE TABLE IF NOT EXISTS activation_facts
-(
-    cluster        LowCardinality(String),
-    activated_at   DateTime64(3, 'UTC'),
-    announced_apps SimpleAggregateFunction(max, Nullable(UInt32)),
-    recovered_apps SimpleAggregateFunction(groupUniqArrayArray, Array(UInt64))
-)
-ENGINE = AggregatingMergeTree
-ORDER BY (cluster, activated_at)
-SETTINGS fsync_after_insert = 1, fsync_part_directory = 1;
-
-CREATE MATERIALIZED VIEW IF NOT EXISTS activation_facts_from_feed TO activation_facts AS
-WITH
-    type = 'yarntrail.rm.activated.v1' AS announces,
-    parseDateTime64BestEffortOrNull(JSONExtractString(data, 'activated_at'), 3, 'UTC') AS recovered_by
-SELECT
-    cluster,
-    ifNull(recovered_by, time) AS activated_at,
-    if(announces, JSONExtract(data, 'recovered_apps', 'UInt32'), NULL) AS announced_apps,
-    if(announces, [], [cityHash64(app_id)]) AS recovered_apps
-FROM event_feed
-WHERE origin = 'rm' AND type IN ('yarntrail.rm.activated.v1', 'yarntrail.app.recovered.v1')
-    AND (announces OR recovered_by IS NOT NULL);
-
--- An activation counts only once all its recoveries have arrived, which may take other partitions
--- a while. Until then, the apps that it recovered would read as abandoned.
-CREATE VIEW IF NOT EXISTS cluster_activations AS
-SELECT cluster, arraySort(groupArray(activated_at)) AS activations
-FROM activation_facts FINAL
-WHERE length(recovered_apps) >= announced_apps
-GROUP BY cluster;
-
 CREATE VIEW IF NOT EXISTS node_events
 (
     node           String                 COMMENT 'Node id, host:port. The port can change when the NodeManager restarts.',
@@ -72,19 +39,22 @@ CREATE VIEW IF NOT EXISTS nodes
     health_report Nullable(String)               COMMENT 'What the node said was wrong with it, while that state lasts.',
     memory_mb     Nullable(UInt32)               COMMENT 'Memory that the node offers to containers.',
     vcores        Nullable(UInt32)               COMMENT 'Virtual cores that the node offers to containers.',
+    publisher     String                         COMMENT 'Status of its publisher: live, silent, stopped or none.',
     first_seen_at DateTime64(3, 'UTC')           COMMENT 'Time of the first event about the node.',
     last_seen_at  DateTime64(3, 'UTC')           COMMENT 'Time of the last event about the node.'
 ) AS
 WITH change.2 IN ('NEW', 'RUNNING', 'UNHEALTHY', 'DECOMMISSIONING') AND activations[-1] > change.1 AS outdated
 SELECT
     node AS id,
-    host,
+    n.host AS host,
     n.cluster AS cluster,
     if(outdated, NULL, change.2) AS state,
     if(state IS NULL, NULL, change.1) AS state_since,
     if(state IS NULL, NULL, change.3) AS health_report,
     size.1 AS memory_mb,
     size.2 AS vcores,
+    -- A host can have several nodes, and a publisher may not know the id of its own.
+    ifNull(arrayFirstOrNull((status, its_node) -> its_node = n.node OR its_node = '', p.statuses, p.nodes), 'none') AS publisher,
     first_seen_at,
     last_seen_at
 FROM
@@ -99,4 +69,10 @@ FROM
     FROM node_events
     GROUP BY node, host, cluster
 ) AS n
-LEFT JOIN cluster_activations AS c ON c.cluster = n.cluster;
+LEFT JOIN cluster_activations AS c ON c.cluster = n.cluster
+LEFT JOIN
+(
+    SELECT cluster, node_host, arraySort(groupArray((status, ifNull(node, '')))) AS best_first, best_first.1 AS statuses, best_first.2 AS nodes
+    FROM (SELECT *, ifNull(replaceRegexpOne(node, ':[0-9]+$', ''), host) AS node_host FROM publishers WHERE daemon = 'nm')
+    GROUP BY cluster, node_host
+) AS p ON p.cluster = n.cluster AND p.node_host = n.host;

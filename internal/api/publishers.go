@@ -1,0 +1,35 @@
+package api
+
+import (
+	"context"
+
+	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/internal/store"
+)
+
+func (s *server) publisherRoutes() {
+	get(s, "list-publishers", "/publishers", "List publishers with their last heartbeat", s.publishers)
+	get(s, "list-gaps", "/gaps", "List what was lost on its way into the history, newest first", s.gaps)
+}
+
+type publishersRequest struct {
+	InCluster
+	Paged
+
+	Daemon string   `query:"daemon" enum:"rm,nm"`
+	Status []string `query:"status" enum:"live,silent,stopped" doc:"Separated by commas."`
+}
+
+func (s *server) publishers(ctx context.Context, r *publishersRequest) (history.Page[history.Publisher], error) {
+	return s.store.Publishers(ctx, store.PublisherFilter{Cluster: r.Cluster, Daemon: r.Daemon, Statuses: r.Status}, r.paging())
+}
+
+type gapsRequest struct {
+	InCluster
+	Period
+	Paged
+}
+
+func (s *server) gaps(ctx context.Context, r *gapsRequest) (history.Page[history.Gap], error) {
+	return s.store.Gaps(ctx, r.Cluster, r.Since.Time, r.Until.Time, r.paging())
+}
