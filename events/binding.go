@@ -54,6 +54,7 @@ func Encode(e event.Event, mode Mode) (kafka.Message, error) {
 		message.Headers, err = binaryHeaders(e)
 	} else {
 		message.Headers = []kafka.Header{{Key: contentTypeHeader, Value: []byte(event.ApplicationCloudEventsJSON)}}
+		e.DataBase64 = e.DataBase64 || hasUncommonJSON(e)
 		message.Value, err = e.MarshalJSON()
 	}
 	if err == nil {
@@ -119,16 +120,43 @@ func modeOf(message kafka.Message) Mode {
 	return mode
 }
 
-func decodeStructured(message kafka.Message) (event.Event, error) {
+func decodeStructured(message kafka.Message) (e event.Event, err error) {
 	// The SDK would let trailing garbage through.
 	if !utf8.Valid(message.Value) || !json.Valid(message.Value) {
 		return event.Event{}, errors.New("the record's value is not JSON in UTF-8, and it has no ce_ headers")
 	}
-	var e event.Event
-	if err := e.UnmarshalJSON(message.Value); err != nil {
+	// The SDK panics on some attributes of the wrong type, such as "data_base64":1.
+	defer func() {
+		if recover() != nil {
+			e, err = event.Event{}, errors.New("not a CloudEvent: an attribute has a value of the wrong type")
+		}
+	}()
+	if err = e.UnmarshalJSON(message.Value); hasUncommonJSON(e) {
+		e, err = decodeDataApart(message.Value)
+	}
+	if err != nil {
 		return event.Event{}, fmt.Errorf("not a CloudEvent: %s", oneLine(err))
 	}
 	return e, nil
+}
+
+// hasUncommonJSON reports JSON data that the SDK would take for text, such as Application/JSON or application/ld+json.
+func hasUncommonJSON(e event.Event) bool {
+	return IsJSON(e.DataContentType()) && e.DataMediaType() != event.ApplicationJSON
+}
+
+// decodeDataApart lets the SDK read all of a structured event but its JSON data.
+func decodeDataApart(value []byte) (e event.Event, err error) {
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal(value, &members); err != nil {
+		return e, err
+	}
+	e.DataEncoded = members["data"]
+	delete(members, "data")
+	if value, err = json.Marshal(members); err == nil {
+		err = e.UnmarshalJSON(value)
+	}
+	return e, err
 }
 
 func decodeBinary(message kafka.Message) (event.Event, error) {

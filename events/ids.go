@@ -121,20 +121,29 @@ func (id ContainerID) MarshalText() ([]byte, error) { return []byte(id.String())
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (id *AppID) UnmarshalText(text []byte) (err error) {
-	*id, err = ParseAppID(string(text))
+	*id, err = parseCanonical(string(text), ParseAppID)
 	return err
 }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (id *AttemptID) UnmarshalText(text []byte) (err error) {
-	*id, err = ParseAttemptID(string(text))
+	*id, err = parseCanonical(string(text), ParseAttemptID)
 	return err
 }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (id *ContainerID) UnmarshalText(text []byte) (err error) {
-	*id, err = ParseContainerID(string(text))
+	*id, err = parseCanonical(string(text), ParseContainerID)
 	return err
+}
+
+// parseCanonical insists on YARN's own spelling, because the store joins ids as text.
+func parseCanonical[ID fmt.Stringer](text string, parse func(string) (ID, error)) (ID, error) {
+	id, err := parse(text)
+	if err == nil && id.String() != text {
+		err = fmt.Errorf("%.100q must be written %s", text, id)
+	}
+	return id, err
 }
 
 func (id AppID) appendFields(text []byte) []byte {

@@ -41,10 +41,11 @@ func Validate(e event.Event) error {
 	if e.Time().IsZero() {
 		return fmt.Errorf("time is required for type %s", e.Type())
 	}
-	if len(e.Data()) > 0 {
-		if err := json.Unmarshal(e.Data(), payload); err != nil {
-			return fmt.Errorf("data does not fit type %s: %w", e.Type(), err)
-		}
+	if contentType := e.DataContentType(); contentType != "" && !IsJSON(contentType) {
+		return fmt.Errorf("datacontenttype is %.100q, but type %s has JSON data", contentType, e.Type())
+	}
+	if err := decodePayload(e.Data(), payload); err != nil {
+		return fmt.Errorf("data does not fit type %s: %w", e.Type(), err)
 	}
 	if err := payload.validate(e.Subject()); err != nil {
 		return errors.New(oneLine(err))
@@ -66,14 +67,9 @@ func oneLine(err error) string {
 	return strings.Join(problems, "; ")
 }
 
-// checkSubject insists on YARN's own spelling, because the store joins ids as text.
 func checkSubject[ID fmt.Stringer](subject string, parse func(string) (ID, error)) error {
-	id, err := parse(subject)
-	if err != nil {
+	if _, err := parseCanonical(subject, parse); err != nil {
 		return fmt.Errorf("subject: %w", err)
-	}
-	if id.String() != subject {
-		return fmt.Errorf("subject %.100q must be written %s", subject, id)
 	}
 	return nil
 }

@@ -51,9 +51,5 @@ type Wait struct {
 }
 
 func (w Wait) validate(subject string) error {
-	return errors.Join(
-		checkSubject(subject, ParseAttemptID),
-		checkPresent("reason", string(w.Reason)),
-		checkEnum("reason", w.Reason),
-	)
+	return errors.Join(checkSubject(subject, ParseAttemptID), checkEnum("reason", w.Reason))
 }
