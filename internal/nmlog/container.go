@@ -27,6 +27,8 @@ type container struct {
 	KillStatus  events.ExitStatus `json:"kill_status,omitzero"`
 	ExitCode    *int32            `json:"exit_code,omitzero"`
 	Diagnostics string            `json:"diagnostics,omitzero"`
+	// CgroupKilled containers got SIGKILL from elastic memory control, which YARN records as a plain failure.
+	CgroupKilled bool `json:"cgroup_killed,omitzero"`
 }
 
 // orderKill notes an order, which changes nothing once another has come or the container has left.
@@ -53,6 +55,9 @@ func (c *container) ending() events.Container {
 		if c.ExitCode != nil {
 			data.ExitStatus = new(events.ExitStatus(*c.ExitCode))
 			data.Outcome = data.ExitStatus.Outcome()
+		}
+		if c.CgroupKilled {
+			data.Outcome, data.OutcomeInferred = events.OutcomeOutOfMemory, false
 		}
 	case c.Killed || c.KillStatus != 0:
 		status := c.KillStatus

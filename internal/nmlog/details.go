@@ -60,6 +60,11 @@ func (t *Tracker) recovered(id events.ContainerID, c *container, state string, s
 
 // readApp notices the order that kills an ended app's containers.
 func (t *Tracker) readApp(message string) error {
+	if strings.HasPrefix(message, "Killing container_") { // one that arrived after its app had ended
+		return t.withContainer(message, func(_ events.ContainerID, c *container) {
+			c.orderKill(events.ExitKilledAfterAppEnd)
+		})
+	}
 	if !strings.HasSuffix(message, " to FINISHING_CONTAINERS_WAIT") {
 		return nil
 	}
@@ -68,7 +73,7 @@ func (t *Tracker) readApp(message string) error {
 		return err
 	}
 	for id, c := range t.State.Containers {
-		if id.Attempt.App == app {
+		if id.Attempt.App == app && c.Live {
 			c.orderKill(events.ExitKilledAfterAppEnd)
 		}
 	}
@@ -77,7 +82,8 @@ func (t *Tracker) readApp(message string) error {
 
 func (t *Tracker) readExecutor(message string) error {
 	switch {
-	case strings.HasPrefix(message, "Exit code from container ") && !strings.Contains(message, " startLocalizer "):
+	case strings.HasPrefix(message, "Exit code from container ") && !strings.Contains(message, " startLocalizer ") &&
+		!strings.Contains(message, " executor initialization "):
 		code, codeErr := yarntext.Signed[int32](yarntext.WordAfter(message, " is : "))
 		if codeErr != nil {
 			return codeErr
@@ -119,6 +125,28 @@ func (t *Tracker) readMonitor(message string) error {
 	})
 }
 
+// readScheduler notices the kills of opportunistic containers. The victim is named first.
+func (t *Tracker) readScheduler(message string) error {
+	if !strings.Contains(message, " will be killed to ") && !strings.Contains(message, " will not be queued ") {
+		return nil
+	}
+	return t.withContainer(message, func(_ events.ContainerID, c *container) {
+		if c.orderKill(events.ExitKilledByNodeScheduler) {
+			c.explain(message)
+		}
+	})
+}
+
+func (t *Tracker) readOOMHandler(message string) error {
+	if !strings.HasSuffix(message, " killed by elastic cgroups OOM handler.") {
+		return nil
+	}
+	return t.withContainer(message, func(_ events.ContainerID, c *container) {
+		c.CgroupKilled = true
+		c.explain(message)
+	})
+}
+
 func (t *Tracker) readLocalizer(message string) error {
 	_, rest, failed := strings.Cut(yarntext.FirstLine(message), " failed for container_")
 	if !failed {
@@ -136,15 +164,20 @@ func (c *container) explain(text string) {
 	}
 }
 
+// readStartup notices a restart, after which only the recovered containers are mentioned again.
+func (t *Tracker) readStartup(message string) error {
+	if strings.HasPrefix(message, "STARTUP_MSG") {
+		for _, c := range t.State.Containers {
+			c.Live = false
+		}
+		t.State.SweptAt = t.now // leaves the recovery time to name them
+	}
+	return nil
+}
+
 func (t *Tracker) readNodeID(message string) error {
 	if strings.HasPrefix(message, "Node ID assigned is : ") {
 		t.State.Node = strings.Clone(yarntext.WordAfter(message, " : "))
-		// The NodeManager has restarted, and mentions again only the containers that it recovered.
-		for _, c := range t.State.Containers {
-			if c.Recovered == "" {
-				c.Live, c.SeenAt = false, t.now
-			}
-		}
 	} else if node, registered := strings.CutPrefix(message, "Registered with ResourceManager as "); registered {
 		t.State.Node = strings.Clone(yarntext.Word(node))
 	}

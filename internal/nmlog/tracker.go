@@ -50,6 +50,10 @@ var readers = map[string]func(*Tracker, string) error{
 	"ContainerManagerImpl":        (*Tracker).readManager,
 	"DefaultContainerExecutor":    (*Tracker).readExecutor,
 	"LinuxContainerExecutor":      (*Tracker).readExecutor,
+	"DockerContainerExecutor":     (*Tracker).readExecutor,
+	"ContainerScheduler":          (*Tracker).readScheduler,
+	"DefaultOOMHandler":           (*Tracker).readOOMHandler,
+	"NodeManager":                 (*Tracker).readStartup,
 	"ContainersMonitorImpl":       (*Tracker).readMonitor,
 	"ResourceLocalizationService": (*Tracker).readLocalizer,
 	"NodeStatusUpdaterImpl":       (*Tracker).readNodeID,
@@ -73,15 +77,27 @@ func (t *Tracker) Observe(record logrecord.Record) ([]events.Event, error) {
 
 // Flush returns what is known of containers that were ending where the log ends.
 func (t *Tracker) Flush() []events.Event {
-	byText := func(a, b events.ContainerID) int { return cmp.Compare(a.String(), b.String()) }
-	for _, id := range slices.SortedFunc(maps.Keys(t.State.Containers), byText) {
-		c := t.State.Containers[id]
-		if data := c.ending(); data.Outcome != "" || data.ProcessExitCode != nil {
-			t.now = c.SeenAt
-			t.emit(events.ContainerDescribed, id, "ending", data)
-		}
+	for _, id := range t.sortedIDs() {
+		t.describeEnding(id)
 	}
 	return t.take()
+}
+
+// describeEnding publishes what is known of a container whose last transition will not be read.
+func (t *Tracker) describeEnding(id events.ContainerID) {
+	c := t.State.Containers[id]
+	if !c.Live && c.Started == nil && c.Diagnostics == "" {
+		return // only mentioned: stop requests are also logged for containers that have ended
+	}
+	if data := c.ending(); data.Outcome != "" || data.ProcessExitCode != nil {
+		t.emitted = append(t.emitted, events.New(t.source, events.ContainerDescribed, id.String(), "ending", c.SeenAt, data))
+	}
+}
+
+// sortedIDs fixes an order, so that the same log gives the same sequence of events.
+func (t *Tracker) sortedIDs() []events.ContainerID {
+	byText := func(a, b events.ContainerID) int { return cmp.Compare(a.String(), b.String()) }
+	return slices.SortedFunc(maps.Keys(t.State.Containers), byText)
 }
 
 func (t *Tracker) take() []events.Event {
@@ -110,7 +126,10 @@ func (t *Tracker) sweep() {
 		return
 	}
 	t.State.SweptAt = t.now
-	maps.DeleteFunc(t.State.Containers, func(_ events.ContainerID, c *container) bool {
-		return !c.Live && t.now.Sub(c.SeenAt) > linger
-	})
+	for _, id := range t.sortedIDs() {
+		if c := t.State.Containers[id]; !c.Live && t.now.Sub(c.SeenAt) > linger {
+			t.describeEnding(id)
+			delete(t.State.Containers, id)
+		}
+	}
 }

@@ -30,12 +30,15 @@ func endState(internal string) events.State {
 func (t *Tracker) readApp(message string) error {
 	line := yarntext.FirstLine(message)
 	switch {
-	case strings.HasPrefix(line, "Application ") && strings.Contains(line, " failed "):
+	case strings.HasPrefix(line, "Application ") && strings.Contains(line, " failed "),
+		strings.HasPrefix(line, "Unmanaged application "):
 		return t.appFailed(message)
 	case strings.Contains(line, stateChange), strings.HasPrefix(line, "application_"):
 		return t.appChanged(line)
 	case strings.HasPrefix(line, "The number of failed attempts"):
 		return t.attemptsCounted(line)
+	case strings.HasPrefix(line, "Max app attempts is 1 for "):
+		return t.singleAttemptFailed(yarntext.WordAfter(line, " for "))
 	case strings.HasPrefix(line, "The attemptFailuresValidityInterval"):
 		interval := yarntext.Unsigned[uint64](yarntext.WordAfter(line, " is "))
 		return t.describeApp(yarntext.WordAfter(line, "application: "), "validity", events.App{ValidityIntervalMS: interval})
@@ -76,7 +79,7 @@ func (t *Tracker) appChanged(line string) error {
 	case to == "RUNNING":
 		a.Accepted = true
 		t.emitRecurring(events.AppRunning, id.String(), events.App{})
-	case to == "KILLING" || to == "FINAL_SAVING":
+	case to == "FINAL_SAVING":
 		a.Closing = true
 	case state != "" && !a.Ended:
 		a.Closing, a.Ended = true, true
@@ -87,7 +90,13 @@ func (t *Tracker) appChanged(line string) error {
 
 // appAccepted is called for the scheduler's line, which names user and queue, and for the state change after it.
 func (t *Tracker) appAccepted(id events.AppID, data events.App) {
-	if a := t.app(id); !a.Accepted {
+	switch a := t.app(id); {
+	case !t.State.ActivatingSince.IsZero():
+		// The scheduler accepts a recovered app anew, which is not when the app was accepted.
+		if data.User != "" {
+			t.emitAt(t.now, events.AppDescribed, id.String(), "recovered/"+wallClock(t.now), data)
+		}
+	case !a.Accepted:
 		a.Accepted = true
 		t.emit(events.AppAccepted, id.String(), data)
 	}
@@ -105,12 +114,13 @@ func (t *Tracker) appRecovered(id events.AppID, state events.State) {
 }
 
 // appFailed reads "Application APP failed N times… due to <the last attempt's text>. Failing the application."
+// An unmanaged app's has no "N times".
 func (t *Tracker) appFailed(message string) error {
 	data := events.App{
 		Diagnostics: events.ClipText(message),
 		MaxAttempts: yarntext.Unsigned[uint32](yarntext.WordAfter(message, " failed ")), // N is the limit
 	}
-	if err := t.describeApp(yarntext.WordAfter(message, "Application "), "failure", data); err != nil {
+	if err := t.describeApp("application_"+yarntext.WordAfter(message, "application_"), "failure", data); err != nil {
 		return err
 	}
 	cause := strings.TrimSuffix(yarntext.After(message, " due to "), ". Failing the application.")
@@ -134,6 +144,16 @@ func (t *Tracker) attemptsCounted(line string) error {
 		t.State.JustFailed = t.State.JustFailed[1:]
 	}
 	return nil
+}
+
+// singleAttemptFailed reads the line that replaces the count where the limit is 1.
+func (t *Tracker) singleAttemptFailed(appID string) error {
+	id, err := events.ParseAppID(appID)
+	if err == nil {
+		t.expectNoCount(id)
+		t.emitAt(t.now, events.AppDescribed, id.String(), "max-attempts-1", events.App{MaxAttempts: new(uint32(1))})
+	}
+	return err
 }
 
 func (t *Tracker) expectNoCount(id events.AppID) {

@@ -34,12 +34,14 @@ func (t *Tracker) attemptChanged(line string) error {
 	}
 	t.expectNoCount(id.App)
 	a, state := t.attempt(id), endState(to)
+	a.Scheduled = true
+	a.Ending = state != "" || to == "FINAL_SAVING"
 	switch {
 	case to == "SUBMITTED":
 		*a = attempt{Number: id.Number, CountedSince: t.now, Wait: a.Wait, Activated: a.Activated}
 		t.emitRecurring(events.AttemptCreated, id.String(), events.Attempt{})
 	case from == "NEW" && to != "FINAL_SAVING":
-		*a = attempt{Number: id.Number, Ended: state != "", Wait: a.Wait}
+		*a = attempt{Number: id.Number, Scheduled: true, Ending: state != "", Wait: a.Wait}
 		if state == "" {
 			a.CountedSince = t.now
 		}
@@ -47,10 +49,8 @@ func (t *Tracker) attemptChanged(line string) error {
 	case to == "LAUNCHED":
 		t.emit(events.AttemptLaunched, id.String(), events.Attempt{})
 	case to == "RUNNING":
-		a.Registered = true
 		t.emitRecurring(events.AttemptRegistered, id.String(), events.Attempt{})
 	case state != "" && to != "FINISHING":
-		a.Ended = true
 		t.emit(events.AttemptFinished, id.String(), events.Attempt{State: state})
 		if state == events.StateFailed && !t.app(id.App).Closing {
 			t.State.JustFailed = append(t.State.JustFailed, id.App)
@@ -120,13 +120,14 @@ func (t *Tracker) readExpiry(message string) error {
 		return nil
 	}
 	id, err := events.ParseAttemptID(yarntext.WordAfter(message, "Expired:"))
-	if err == nil {
+	// The same line is logged for an AM that has unregistered and is slow to exit.
+	if err == nil && !t.attempt(id).Ending {
 		t.emitAt(t.now, events.AttemptDescribed, id.String(), "timed-out", events.Attempt{TimedOut: true})
 	}
 	return err
 }
 
-// tally publishes how many containers this RM allocated to an app's latest attempt, if it saw them all.
+// tally publishes how many containers this RM allocated to an attempt, if it saw them all.
 func (t *Tracker) tally(appID events.AppID, a *attempt) {
 	if a.CountedSince.IsZero() || a.Done {
 		return

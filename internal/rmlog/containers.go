@@ -42,8 +42,8 @@ func (t *Tracker) readContainer(message string) error {
 	if err := errors.Join(idErr, changeErr); err != nil {
 		return err
 	}
-	if to == "RESERVED" || from == "RESERVED" && to != "ALLOCATED" {
-		return nil // a reservation is not a container
+	if to == "RESERVED" || from == "RESERVED" && to != "ALLOCATED" || from == "NEW" && to == "KILLED" {
+		return nil // a reservation, or anything else that was never allocated, is not a container
 	}
 	c := t.container(id)
 	c.ChangedAt = t.now
@@ -108,7 +108,7 @@ func (t *Tracker) containerEnded(id events.ContainerID, c *container, state stri
 		outcome = events.OutcomeReleased
 	case state == "EXPIRED":
 		outcome = events.OutcomeExpired
-	case a.Attempt.Done:
+	case a.leftOver():
 		outcome = events.OutcomeAttemptEnded
 	default:
 		t.State.UnexplainedKills = append(t.State.UnexplainedKills, kill{ID: id, At: t.now, Container: *c})

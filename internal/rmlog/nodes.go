@@ -15,6 +15,9 @@ func (t *Tracker) readNode(message string) error {
 		t.State.HealthReports[keep(yarntext.WordAfter(head, "Node "))] = keep(events.ClipText(report))
 		return nil
 	}
+	if strings.HasPrefix(message, "Container container_") && strings.HasSuffix(message, ", no further processing") {
+		return t.containerReported(yarntext.WordAfter(message, "Container "))
+	}
 	node, change, found := strings.Cut(yarntext.FirstLine(message), " Node Transitioned from ")
 	if !found {
 		return nil

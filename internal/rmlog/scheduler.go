@@ -13,8 +13,8 @@ func (t *Tracker) readScheduler(message string) error {
 	case strings.HasPrefix(line, "Accepted application "):
 		id, err := events.ParseAppID(yarntext.WordAfter(line, "application "))
 		if err == nil {
-			user, _, _ := strings.Cut(yarntext.After(line, "from user: "), ", in queue: ")
-			queue, _, _ := strings.Cut(yarntext.After(line, ", in queue: "), ", currently num")
+			owner, _, _ := strings.Cut(yarntext.After(line, "from user: "), ", currently num")
+			user, queue, _ := strings.Cut(owner, ", in queue: ")
 			t.appAccepted(id, events.App{User: user, Queue: queue})
 		}
 		return err

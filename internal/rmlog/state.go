@@ -23,6 +23,8 @@ type State struct {
 	// ActivatingSince is set while the RM is recovering, before it is active.
 	ActivatingSince time.Time `json:"activating_since,omitzero"`
 	RecoveredApps   uint32    `json:"recovered_apps,omitzero"`
+	// ActiveSince is when the last activation was complete.
+	ActiveSince time.Time `json:"active_since,omitzero"`
 
 	// JustFailed queues the apps whose "number of failed attempts" line, which has no id, is due.
 	JustFailed []events.AppID `json:"just_failed,omitzero"`
@@ -38,19 +40,21 @@ type app struct {
 	// Term is the start of the last activation during which the log mentioned the app.
 	Term     time.Time `json:"term,omitzero"`
 	Accepted bool      `json:"accepted,omitzero"`
-	// Closing apps are being killed or saved, and start no further attempt.
+	// Closing apps are being saved, and no longer count failed attempts.
 	Closing bool `json:"closing,omitzero"`
 	Ended   bool `json:"ended,omitzero"`
 	// Replayed apps had ended before this RM loaded them.
 	Replayed bool `json:"replayed,omitzero"`
 
-	Attempt    attempt                           `json:"attempt"`
+	Attempt attempt `json:"attempt"`
+	// Previous is kept because the next attempt is often logged before the scheduler lets go of this one.
+	Previous attempt `json:"previous,omitzero"`
+
 	Containers map[events.ContainerID]*container `json:"containers"`
 	// Unreported holds the containers that the RM ended before any node reported them.
 	Unreported map[events.ContainerID]time.Time `json:"unreported"`
 }
 
-// attempt is an app's latest attempt.
 type attempt struct {
 	Number int32 `json:"number,omitzero"`
 	// CountedSince is when this RM created or recovered the attempt, if the tracker saw that.
@@ -59,10 +63,11 @@ type attempt struct {
 	// TalliedAtTermEnd keeps the several lines that end a term from repeating the count.
 	TalliedAtTermEnd bool `json:"tallied_at_term_end,omitzero"`
 
-	Wait       events.WaitReason `json:"wait,omitzero"`
-	Activated  bool              `json:"activated,omitzero"`
-	Registered bool              `json:"registered,omitzero"`
-	Ended      bool              `json:"ended,omitzero"`
+	Wait      events.WaitReason `json:"wait,omitzero"`
+	Activated bool              `json:"activated,omitzero"`
+	// Scheduled attempts have reached the scheduler, which by then has dealt with the one before.
+	Scheduled bool `json:"scheduled,omitzero"`
+	Ending    bool `json:"ending,omitzero"`
 	// Done attempts have left the scheduler, which then kills their containers.
 	Done bool `json:"done,omitzero"`
 }
@@ -97,15 +102,22 @@ func (t *Tracker) app(id events.AppID) *app {
 
 // attempt returns the state of an attempt, or a throwaway one if its app has moved on.
 func (t *Tracker) attempt(id events.AttemptID) *attempt {
-	latest := &t.app(id.App).Attempt
+	a := t.app(id.App)
 	switch {
-	case id.Number < latest.Number:
+	case id.Number > a.Attempt.Number:
+		a.Previous, a.Attempt = a.Attempt, attempt{Number: id.Number}
+	case id.Number == a.Attempt.Number:
+	case id.Number == a.Previous.Number, a.Previous.Number == 0:
+		a.Previous.Number = id.Number
+		return &a.Previous
+	default:
 		return &attempt{Number: id.Number}
-	case id.Number > latest.Number:
-		*latest = attempt{Number: id.Number}
 	}
-	return latest
+	return &a.Attempt
 }
+
+// leftOver reports whether the scheduler is between attempts of the app, when it kills what they left.
+func (a *app) leftOver() bool { return a.Attempt.Done || a.Previous.Done && !a.Attempt.Scheduled }
 
 func (t *Tracker) container(id events.ContainerID) *container {
 	containers := t.app(id.Attempt.App).Containers

@@ -40,9 +40,10 @@ func (t *Tracker) readSummary(message string) error {
 	if tags, logged := fields["applicationTags"]; logged {
 		data.Tags = yarntext.Tags(tags)
 	}
-	// The RM can log a recovered app's summary before its state change.
+	// A recovered app's summary can come before its state change. Since Hadoop 2.9 that change
+	// is not logged at all, and the summary can come just after the RM is active.
 	a := t.app(id)
-	data.Replayed = a.Replayed || !t.State.ActivatingSince.IsZero()
+	data.Replayed = a.Replayed || !t.State.ActivatingSince.IsZero() || !a.Ended && t.now.Sub(t.State.ActiveSince) < linger
 	a.Ended = true
 	discriminator := ""
 	if data.Replayed {

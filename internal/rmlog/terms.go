@@ -50,6 +50,6 @@ func (t *Tracker) activated() {
 		return // without the start, the apps recovered so far would read as abandoned
 	}
 	t.emitAt(since, events.RMActivated, "rm", wallClock(since), events.Activation{RecoveredApps: t.State.RecoveredApps})
-	t.State.ActivatingSince = time.Time{}
+	t.State.ActivatingSince, t.State.ActiveSince = time.Time{}, t.now
 	maps.DeleteFunc(t.State.Apps, func(_ events.AppID, a *app) bool { return !a.Term.Equal(since) })
 }
