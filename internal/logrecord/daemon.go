@@ -74,3 +74,10 @@ func (h *header) daemon() Daemon {
 	}
 	return known.daemon
 }
+
+// resemblesDaemonLine spots a daemon's line whose header was mangled, as by pasting it through a browser.
+func resemblesDaemonLine(text []byte) bool {
+	const headerBytes = 120
+	head := text[:min(len(text), headerBytes)]
+	return len(head) > 1 && number(head[:2]) >= 0 && bytes.Contains(head, []byte("org.apache.hadoop.yarn.server."))
+}

@@ -175,7 +175,7 @@ func (p *Parser) takePiece(l line, h *header, isHeader bool) {
 	case l.damage != "":
 		p.report(l.damage, l)
 	default:
-		if isHeader && h.daemon() != 0 {
+		if isHeader && h.daemon() != 0 || !isHeader && resemblesDaemonLine(l.text) {
 			p.report(OtherLayout, l)
 		}
 		p.continueRecord(l)

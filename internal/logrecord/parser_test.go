@@ -106,6 +106,10 @@ func TestAssembly(t *testing.T) {
 		},
 		{"a logger without dots fits any names", stock + "a\n2025-01-31 14:05:09,123 INFO /logs: b\n", []string{"a"}, nil},
 		{"quoted lines at the top set no layout", spark + "\n" + stock + "a\n" + stock + "b\n", []string{"a", "b"}, nil},
+		{
+			"no-break spaces in a header", stock + "a\n" + strings.ReplaceAll(stock, " ", "\u00a0") + "b\n",
+			[]string{"a\n" + strings.ReplaceAll(stock, " ", "\u00a0") + "b"}, damage(logrecord.OtherLayout, 2),
+		},
 		{"a quoted YARN line", stock + "a\n" + console + "b\n", []string{"a\n" + console + "b"}, damage(logrecord.OtherLayout, 2)},
 		{
 			"a restart may change the layout",
