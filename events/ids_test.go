@@ -33,9 +33,10 @@ func TestIDsReadAsYARNPrintsThem(t *testing.T) {
 		got, err := events.ParseContainerID(c.container)
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
-		texts := []string{c.app, c.attempt, c.container}
-		assert.Equal(t, texts, []string{want.Attempt.App.String(), want.Attempt.String(), want.String()})
-		for _, text := range texts {
+		expected := []string{c.app, c.attempt, c.container}
+		printed := []string{got.Attempt.App.String(), got.Attempt.String(), got.String()}
+		assert.Equal(t, expected, printed)
+		for _, text := range expected {
 			owner, ok := events.AppOf(text)
 			assert.True(t, ok)
 			assert.Equal(t, want.Attempt.App, owner)

@@ -28,7 +28,7 @@ func decodePayload(data []byte, payload Payload) error {
 		switch raw := members[name]; {
 		case !isAbsent(raw):
 			if err := decodeField(raw, target.Field(i)); err != nil {
-				return fmt.Errorf("%s: %.200s", name, err)
+				return fmt.Errorf("%s: %.200w", name, err)
 			}
 		case !optional:
 			return fmt.Errorf("%s is required", name)
