@@ -20,7 +20,7 @@ func (s *Store) Clusters(ctx context.Context, name string, paging Paging) (histo
 			SELECT cluster, count() AS app_count, min(first_seen_at) AS first, max(last_seen_at) AS last
 			FROM app_facts FINAL WHERE first_seen_at IS NOT NULL GROUP BY cluster
 			UNION ALL
-			SELECT cluster, 0, min(time), max(time) FROM event_log WHERE app_id = '' GROUP BY cluster)
+			SELECT cluster, 0, min(time), max(time) FROM event_log WHERE app_id < 'a' GROUP BY cluster)
 		GROUP BY name)`
 	return readPage(ctx, s, from(clusters).whereGiven("name = ?", name), clustersByName, paging)
 }

@@ -33,64 +33,34 @@ CREATE VIEW IF NOT EXISTS containers
     inferred          Array(String)                  COMMENT 'Columns whose value was deduced and not observed.'
 ) AS
 WITH
-    ['unknown', 'killed', 'failed', 'succeeded', 'stopped_by_am', 'localization_failed', 'out_of_memory',
-        'attempt_ended', 'released', 'expired', 'node_lost', 'preempted'] AS outcomes,
-    nm_host IS NOT NULL AS nm_seen,
-    bitTest(rm_marks, 0) AS orphaned,
     bitTest(rm_marks, 1) AS recovered,
-    bitTest(rm_marks, 2) AS reported,
-    ifNull(t.master_id = container_id, false) AS master,
-    parseDateTime64BestEffortOrNull(other['yarntrail.container.started.v1'], 3, 'UTC') AS other_started_at,
-    parseDateTime64BestEffortOrNull(other['yarntrail.container.finished.v1'], 3, 'UTC') AS other_finished_at,
-
-    -- A kill that the log does not explain is the clean-up if its attempt had ended.
-    if(rm_outcome = 2 AND ifNull(t.finished_at <= rm_finished_at, false), 'attempt_ended', outcomes[rm_outcome]) AS rm_cause,
-    -- The status that the RM stored for an attempt is its master's, and is exact where a log is not.
-    if(master, ifNull(t.stored_status, -1000), -1000) AS am_status,
-    multiIf(am_status IN (-1000, -100), '', am_status = 0, 'succeeded', am_status = -102, 'preempted',
-        am_status IN (-103, -104), 'out_of_memory', am_status IN (-105, -106, -107, -108, -109, 137, 143), 'killed',
-        'failed') AS am_outcome,
-    outcomes[if(nm_observed_outcome > 1, nm_observed_outcome, greatest(nm_observed_outcome, nm_inferred_outcome))] AS node_saw,
-    -- The RM stops an AM with the call that an AM uses for its workers.
-    if(master AND node_saw = 'stopped_by_am', 'killed', node_saw) AS node_outcome,
-    multiIf(rm_cause != '', 'rm', am_outcome != '' AND (am_status < 0 OR node_outcome IN ('', 'unknown')), 'am',
-        node_outcome NOT IN ('', 'unknown'), 'nm', other['outcome'] != '', 'other', '') AS witness,
-    rm_finished_at IS NOT NULL OR nm_finished_at IS NOT NULL OR other_finished_at IS NOT NULL OR node_outcome != ''
-        OR am_status != -1000 OR (orphaned AND NOT recovered AND NOT nm_seen) OR a.ended AS is_over,
-
-    multiIf(nm_started_at IS NOT NULL, true, nm_started IS NOT NULL, nm_started = 1,
-        (rm_stage = 1 OR rm_cause = 'expired') AND NOT reported AND NOT recovered AND NOT nm_seen, false, NULL) AS seen_started,
-    multiIf(master AND t.registered_at IS NOT NULL, true,
-        -- It may have been localizing: the node has not said that it ran, or its attempt failed with no status.
-        nm_created_at IS NOT NULL OR (master AND ifNull(t.end_state = 'FAILED', false) AND am_status = -1000 AND rm_cause = ''), NULL,
-        rm_stage = 3 OR recovered OR (rm_finished_at IS NOT NULL AND rm_cause = ''), true,
-        rm_stage = 2 AND NOT reported AND NOT nm_seen, false, NULL) AS likely_started,
     coalesce(rm_node, nm_node) AS seen_node
 SELECT
     container_id AS id,
-    c.cluster AS cluster,
-    c.app_id AS app_id,
-    c.attempt_id AS attempt_id,
-    coalesce(a.user, nm_user, nullIf(other['user'], '')) AS user,
-    a.queue AS queue,
+    cluster,
+    app_id,
+    attempt_id,
+    coalesce(app_user, nm_user, nullIf(other['user'], '')) AS user,
+    queue,
     coalesce(seen_node, nullIf(nm_host, ''), nullIf(other['node'], '')) AS node,
     replaceRegexpOne(node, ':[0-9]+$', '') AS host,
-    if(t.master_known, toBool(master), NULL) AS is_am,
+    if(master_known, toBool(master), NULL) AS is_am,
     toBool(coalesce(seen_started, likely_started,
-        multiIf(other_started_at IS NOT NULL, true, other['started'] != '', other['started'] = 'true', NULL))) AS started,
+        multiIf(other['yarntrail.container.started.v1'] != '', true, other['started'] != '', other['started'] = 'true', NULL))) AS started,
     multiIf(witness = 'rm', rm_cause, witness = 'am', am_outcome, witness = 'nm', node_outcome,
         witness = 'other', other['outcome'], is_over, 'unknown', NULL) AS outcome,
     coalesce(rm_exit_status, nullIf(am_status, -1000), nm_exit_status, nullIf(toInt32OrNull(other['exit_status']), -1000)) AS exit_status,
     coalesce(nm_process_exit_code, toInt32OrNull(other['process_exit_code'])) AS process_exit_code,
-    coalesce(rm_diagnostics, nm_diagnostics, if(am_status != -1000, t.diagnostics, NULL), nullIf(other['diagnostics'], '')) AS diagnostics,
+    coalesce(rm_diagnostics, nm_diagnostics, if(am_status != -1000, attempt_diagnostics, NULL), nullIf(other['diagnostics'], '')) AS diagnostics,
     coalesce(rm_memory_mb, nm_memory_mb, toUInt32OrNull(other['memory_mb'])) AS memory_mb,
     coalesce(rm_vcores, nm_vcores, toUInt32OrNull(other['vcores'])) AS vcores,
-    coalesce(rm_allocated_at, nm_created_at, parseDateTime64BestEffortOrNull(other['allocated_at'], 3, 'UTC'),
-        parseDateTime64BestEffortOrNull(other['yarntrail.container.allocated.v1'], 3, 'UTC')) AS allocated_at,
-    coalesce(nm_started_at, other_started_at) AS started_at,
-    coalesce(if(rm_cause != '', rm_finished_at, NULL), nm_finished_at, rm_finished_at, other_finished_at) AS finished_at,
-    c.first_seen_at AS first_seen_at,
-    c.last_seen_at AS last_seen_at,
+    coalesce(rm_allocated_at, nm_created_at, toDateTime64OrNull(other['yarntrail.container.allocated.v1'], 3, 'UTC'),
+        parseDateTime64BestEffortOrNull(other['allocated_at'], 3, 'UTC')) AS allocated_at,
+    coalesce(nm_started_at, toDateTime64OrNull(other['yarntrail.container.started.v1'], 3, 'UTC')) AS started_at,
+    coalesce(if(rm_cause != '', rm_finished_at, NULL), nm_finished_at, rm_finished_at,
+        toDateTime64OrNull(other['yarntrail.container.finished.v1'], 3, 'UTC')) AS finished_at,
+    first_seen_at,
+    last_seen_at,
     if(rm_finished_at IS NOT NULL OR rm_cause != '' OR NOT (recovered OR nm_seen),
         nullIf(['ALLOCATED', 'ACQUIRED', 'RUNNING'][rm_stage], ''), NULL) AS ended_from,
     nullIf(node_outcome, '') AS nm_outcome,
@@ -110,12 +80,61 @@ SELECT
         rm_allocated_at IS NULL AND nm_created_at IS NOT NULL]) AS inferred
 FROM
 (
-    SELECT *, concat('appattempt', substring(app_id, 12), '_', leftPad(number, greatest(6, length(number)), '0')) AS attempt_id
-    FROM (SELECT *, splitByChar('_', container_id)[-2] AS number FROM container_facts FINAL)
-    WHERE rm_seen OR nm_host IS NOT NULL OR notEmpty(other)
-) AS c
-LEFT JOIN merged_attempts AS t ON t.app_id = c.app_id AND t.cluster = c.cluster AND t.attempt_id = c.attempt_id
-LEFT JOIN merged_apps AS a ON a.app_id = c.app_id AND a.cluster = c.cluster;
+    -- The levels are subqueries because ClickHouse copies an alias into each of its uses before it plans.
+    WITH bitTest(rm_marks, 0) AS orphaned, bitTest(rm_marks, 1) AS recovered, bitTest(rm_marks, 2) AS reported
+    SELECT
+        *,
+        multiIf(rm_cause != '', 'rm', am_outcome != '' AND (am_status < 0 OR node_outcome IN ('', 'unknown')), 'am',
+            node_outcome NOT IN ('', 'unknown'), 'nm', other['outcome'] != '', 'other', '') AS witness,
+        rm_finished_at IS NOT NULL OR nm_finished_at IS NOT NULL OR other['yarntrail.container.finished.v1'] != ''
+            OR node_outcome != '' OR am_status != -1000 OR (orphaned AND NOT recovered AND NOT nm_seen) OR app_ended AS is_over,
+        multiIf(nm_started_at IS NOT NULL, true, nm_started IS NOT NULL, nm_started = 1,
+            (rm_stage = 1 OR rm_cause = 'expired') AND NOT reported AND NOT recovered AND NOT nm_seen, false, NULL) AS seen_started,
+        multiIf(master AND registered, true,
+            -- It may have been localizing: the node has not said that it ran, or its attempt failed with no status.
+            nm_created_at IS NOT NULL OR (master AND attempt_failed AND am_status = -1000 AND rm_cause = ''), NULL,
+            rm_stage = 3 OR recovered OR (rm_finished_at IS NOT NULL AND rm_cause = ''), true,
+            rm_stage = 2 AND NOT reported AND NOT nm_seen, false, NULL) AS likely_started
+    FROM
+    (
+        SELECT
+            c.* EXCEPT (app_id, cluster, attempt_id, first_seen_at, last_seen_at, nm_seen),
+            c.app_id AS app_id, c.cluster AS cluster, c.attempt_id AS attempt_id,
+            c.first_seen_at AS first_seen_at, c.last_seen_at AS last_seen_at, c.nm_seen AS nm_seen,
+            a.user AS app_user, a.queue AS queue, a.ended AS app_ended,
+            t.master_known AS master_known,
+            t.diagnostics AS attempt_diagnostics,
+            t.registered_at IS NOT NULL AS registered,
+            ifNull(t.end_state = 'FAILED', false) AS attempt_failed,
+            ifNull(t.master_id = container_id, false) AS master,
+            -- A kill that the log does not explain is the clean-up if its attempt had ended.
+            if(rm_said = 'killed' AND ifNull(t.finished_at <= rm_finished_at, false), 'attempt_ended', rm_said) AS rm_cause,
+            -- The RM stops an AM with the call that an AM uses for its workers.
+            if(master AND node_said = 'stopped_by_am', 'killed', node_said) AS node_outcome,
+            -- The status that the RM stored for an attempt is its master's, and is exact where a log is not.
+            if(master, ifNull(t.stored_status, -1000), -1000) AS am_status,
+            transform(am_status, [-1000, -100, 0, -102, -103, -104, -105, -106, -107, -108, -109, 137, 143],
+                ['', '', 'succeeded', 'preempted', 'out_of_memory', 'out_of_memory', 'killed', 'killed', 'killed', 'killed', 'killed', 'killed', 'killed'],
+                'failed') AS am_outcome
+        FROM
+        (
+            WITH
+                ['unknown', 'killed', 'failed', 'succeeded', 'stopped_by_am', 'localization_failed', 'out_of_memory',
+                    'attempt_ended', 'released', 'expired', 'node_lost', 'preempted'] AS outcomes,
+                splitByChar('_', container_id)[-2] AS number
+            SELECT
+                *,
+                concat('appattempt', substring(app_id, 12), '_', leftPad(number, greatest(6, length(number)), '0')) AS attempt_id,
+                nm_host IS NOT NULL AS nm_seen,
+                outcomes[rm_outcome] AS rm_said,
+                outcomes[if(nm_observed_outcome > 1, nm_observed_outcome, greatest(nm_observed_outcome, nm_inferred_outcome))] AS node_said
+            FROM container_facts FINAL
+            WHERE rm_seen OR nm_seen OR notEmpty(other)
+        ) AS c
+        LEFT JOIN merged_attempts AS t ON t.app_id = c.app_id AND t.cluster = c.cluster AND t.attempt_id = c.attempt_id
+        LEFT JOIN merged_apps AS a ON a.app_id = c.app_id AND a.cluster = c.cluster
+    )
+);
 
 CREATE VIEW IF NOT EXISTS attempts
 (

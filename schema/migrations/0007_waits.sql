@@ -82,9 +82,7 @@ SELECT
 FROM
 (
     -- Each level turns an attempt's list of (time, step, reason, data) into a shorter one.
-    SELECT app_id, cluster, attempt_id, arrayJoin(arrayMap(
-        (s, next, i) -> (s.1, s.2, if(s.4 = '', s.3, s.4), if(i < length(spans), greatest(s.1, next.1), NULL)),
-        spans, arrayShiftLeft(spans, 1), arrayEnumerate(spans))) AS span
+    SELECT app_id, cluster, attempt_id, (s.1, s.2, if(s.4 = '', s.3, s.4), if(i < length(spans), greatest(s.1, next.1), NULL)) AS span
     FROM
     (
         -- A run of one reason is one span, with its first text and the first that gives the AM's size.
@@ -117,6 +115,7 @@ FROM
             )
         )
     )
+    ARRAY JOIN spans AS s, arrayShiftLeft(spans, 1) AS next, arrayEnumerate(spans) AS i
 ) AS w
 LEFT JOIN merged_apps AS a ON a.app_id = w.app_id AND a.cluster = w.cluster
 -- A few heartbeats pass before any app gets its AM container. That is no wait.

@@ -77,4 +77,5 @@ SELECT
     nullIf(JSONExtractString(data, 'detail'), '') AS detail,
     id AS event_id
 FROM events AS e
-WHERE app_id = '' AND type = 'yarntrail.gap.found.v1';
+-- As app_id = '' it would be rewritten into a form that the index cannot use.
+WHERE app_id < 'a' AND type = 'yarntrail.gap.found.v1';

@@ -27,7 +27,8 @@ SELECT
     source,
     id AS event_id
 FROM events
-WHERE app_id = '' AND type IN ('yarntrail.node.registered.v1', 'yarntrail.node.changed.v1');
+-- As app_id = '' it would be rewritten into a form that the index cannot use.
+WHERE app_id < 'a' AND type IN ('yarntrail.node.registered.v1', 'yarntrail.node.changed.v1');
 
 CREATE VIEW IF NOT EXISTS nodes
 (
