@@ -1,0 +1,97 @@
+package hadoop
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Container is a container that an AM has, or runs in. Its process is a shell that waits for orders.
+type Container struct {
+	ID, Node string
+
+	am *AM
+}
+
+// NM is the NodeManager that the container was allocated on.
+func (c *Container) NM() *Daemon {
+	nms := c.am.App.cluster.NMs
+	return nms[slices.IndexFunc(nms, func(nm *Daemon) bool { return nm.NodeID == c.Node })]
+}
+
+// Start starts the container and waits until its process runs.
+func (c *Container) Start() {
+	c.am.App.t.Helper()
+	c.launch(false)
+	c.awaitProcess()
+}
+
+// StartWithMissingFile starts the container with a file that its node cannot fetch.
+func (c *Container) StartWithMissingFile() {
+	c.am.App.t.Helper()
+	c.launch(true)
+}
+
+func (c *Container) launch(missingFile bool) {
+	o := c.am.App.cluster.launchOrder(missingFile)
+	o.Container = c.ID
+	c.am.send("start", o)
+}
+
+// Stop has the AM stop the container on its node.
+func (c *Container) Stop() {
+	c.am.App.t.Helper()
+	c.am.send("stop", order{Container: c.ID})
+}
+
+// Release has the AM give the container back to the ResourceManager.
+func (c *Container) Release() {
+	c.am.App.t.Helper()
+	c.am.send("release", order{Container: c.ID})
+}
+
+// Do has the container's shell run one line.
+func (c *Container) Do(line string) {
+	t := c.am.App.t
+	t.Helper()
+	pipe, err := os.OpenFile(c.file("orders"), os.O_WRONLY|syscall.O_NONBLOCK, 0)
+	require.NoError(t, err, "the process of %s is gone", c.ID)
+	defer pipe.Close()
+	_, err = pipe.WriteString(line + "\n")
+	require.NoError(t, err)
+}
+
+// Exit ends the container's process with a code, and waits until its node is done with it.
+func (c *Container) Exit(code int) {
+	c.am.App.t.Helper()
+	c.Do(fmt.Sprint("exit ", code))
+	c.AwaitDone()
+}
+
+// Hold makes the container's process use about this much more memory.
+func (c *Container) Hold(memoryMB int) {
+	c.am.App.t.Helper()
+	c.Do(fmt.Sprintf("printf -v mb %%1048576s; for ((i = 0; i < %d; i++)); do held+=(\"$mb\"); done", memoryMB))
+}
+
+// AwaitDone waits until the container's node is done with it.
+func (c *Container) AwaitDone() {
+	c.am.App.t.Helper()
+	c.NM().AwaitLog(c.am.App.t, c.ID+` transitioned from \w+ to DONE`)
+}
+
+func (c *Container) awaitProcess() {
+	c.am.App.t.Helper()
+	await(c.am.App.t, "the process of "+c.ID, func() bool {
+		_, err := os.Stat(c.file("ready"))
+		return err == nil
+	})
+}
+
+func (c *Container) file(kind string) string {
+	return filepath.Join(c.am.App.cluster.containerDir(), c.ID+"."+kind)
+}
