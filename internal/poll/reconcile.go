@@ -1,0 +1,159 @@
+package poll
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/yarnrest"
+	"github.com/yarntrail/yarntrail/internal/yarntext"
+)
+
+// A list shows a state, but not since when it holds. So no event of progress is made up: the state
+// goes in the id of a described event, after this prefix, and the views rank it below the log's word.
+// These events have the time at which the entity began or ended, so none is a later sign of life.
+const listed = "listed/"
+
+var (
+	isLiveApp     = yarntext.OneOf("SUBMITTED ACCEPTED RUNNING")
+	isLiveAttempt = yarntext.OneOf("SCHEDULED ALLOCATED LAUNCHED RUNNING")
+)
+
+// reconcile describes every app that the RM remembers, and plans a look at its attempts.
+func (p *RM) reconcile(ctx context.Context) error {
+	apps, err := p.client.Apps(ctx)
+	if err != nil {
+		return err
+	}
+	hidden := 0
+	for _, app := range apps {
+		id, err := events.ParseAppID(string(app.ID))
+		if err != nil {
+			continue
+		}
+		startedAt := app.StartedTime.Time()
+		if startedAt.IsZero() {
+			hidden++
+			continue
+		}
+		batch := []events.Event{p.submission(id, app, startedAt)}
+		about := time.Now().Add(-freshFor) // after what the log names now, and before the ended apps
+		if member[events.State](app.State) != "" {
+			about = cmp.Or(app.FinishedTime.Time(), startedAt).Add(-freshFor)
+			batch = append(batch, p.ending(id, app, startedAt))
+		}
+		key := taskKey{id.String(), listed + string(app.State)}
+		if !p.agenda.finished.Contains(key) || app.State == "ACCEPTED" {
+			p.out.send(batch...)
+		}
+		if app.State == "ACCEPTED" {
+			p.agenda.finished.Remove(key) // it may wait for another attempt by now
+		}
+		app.Diagnostics = "" // not worth keeping until the task's turn
+		p.agenda.add(task{key: key, about: about, try: func(ctx context.Context) result {
+			return p.judge(ctx, &p.rest, p.reconcileAttempts(ctx, id, app))
+		}})
+	}
+	if hidden > 0 {
+		p.log.Warn("the ResourceManager hides the details of some apps; ask as a member of yarn.admin.acl", "apps", hidden)
+	}
+	return nil
+}
+
+// reconcileAttempts sends a live app's state together with its attempts, lest it read as having none.
+func (p *RM) reconcileAttempts(ctx context.Context, id events.AppID, app yarnrest.App) error {
+	attempts, err := p.client.Attempts(ctx, id)
+	if err != nil {
+		return err
+	}
+	attempts = slices.DeleteFunc(attempts, func(a yarnrest.Attempt) bool { return attemptNumber(a) == 0 })
+	slices.SortFunc(attempts, func(a, b yarnrest.Attempt) int { return cmp.Compare(attemptNumber(a), attemptNumber(b)) })
+	var batch []events.Event
+	if state := string(app.State); isLiveApp(state) {
+		batch = append(batch, p.out.event(events.AppDescribed, id, listed+state, app.StartedTime.Time(), events.App{}))
+	}
+	for i, attempt := range attempts {
+		attemptID := events.AttemptID{App: id, Number: attemptNumber(attempt)}
+		if attempt.StartTime.Time().IsZero() {
+			continue // not started yet, so the log will tell
+		}
+		last := i == len(attempts)-1
+		report, err := p.reportIfNeeded(ctx, attemptID, attempt)
+		if err != nil {
+			return err
+		}
+		attempt.State = cmp.Or(attempt.State, report.State, impliedState(app, attempt, last))
+		batch = append(batch, p.listedAttempt(attemptID, app, attempt, report)...)
+		if last && app.State == "ACCEPTED" && attempt.AMContainer == "" && app.Unmanaged != "true" {
+			p.waiting.begin(attemptID, attempt.StartTime.Time())
+		}
+	}
+	p.out.send(batch...)
+	return nil
+}
+
+// reportIfNeeded asks for a state that the list lacks, and for the diagnostics of a bad end.
+func (p *RM) reportIfNeeded(ctx context.Context, id events.AttemptID, attempt yarnrest.Attempt) (yarnrest.AttemptReport, error) {
+	if attempt.State != "" && attempt.State != "FAILED" && attempt.State != "KILLED" {
+		return yarnrest.AttemptReport{}, nil
+	}
+	report, err := p.client.Attempt(ctx, id)
+	if errors.Is(err, yarnrest.ErrNotFound) {
+		err = nil
+	}
+	return report, err
+}
+
+// impliedState serves versions that give no attempt's state.
+func impliedState(app yarnrest.App, attempt yarnrest.Attempt, last bool) yarnrest.Text {
+	switch {
+	case !last:
+		return "FAILED" // only a failure is followed by another attempt
+	case app.State == "RUNNING" && attempt.AMContainer != "":
+		return "RUNNING"
+	}
+	return ""
+}
+
+func (p *RM) listedAttempt(id events.AttemptID, app yarnrest.App, attempt yarnrest.Attempt, report yarnrest.AttemptReport) []events.Event {
+	startedAt := attempt.StartTime.Time()
+	endedAt := cmp.Or(attempt.FinishedTime.Time(), report.FinishedTime.Time())
+	state := member[events.State](attempt.State)
+
+	topic, data := "started", events.Attempt{Unmanaged: app.Unmanaged == "true"}
+	if isLiveAttempt(string(attempt.State)) {
+		topic = string(attempt.State)
+	}
+	if state != "" && endedAt.IsZero() {
+		data.State = state
+	}
+	var batch []events.Event
+	if master, err := events.ParseContainerID(string(attempt.AMContainer)); err == nil && master.Attempt == id {
+		data.AMContainerID, data.AMNode = master, clip(attempt.AMNode)
+		// The attempt may have waited long for its container, so take the latest time that is known.
+		existedAt := cmp.Or(endedAt, startedAt)
+		if launchedAt := app.LaunchTime.Time(); endedAt.IsZero() && launchedAt.After(startedAt) {
+			existedAt = launchedAt
+		}
+		batch = append(batch, p.out.event(events.ContainerDescribed, master, listed+"master", existedAt, events.Container{Node: data.AMNode}))
+	}
+	batch = append(batch, p.out.event(events.AttemptDescribed, id, listed+topic, startedAt, data))
+	if state == "" {
+		return batch
+	}
+	if !endedAt.IsZero() {
+		batch = append(batch, p.out.event(events.AttemptDescribed, id, listed+"ended", endedAt, events.Attempt{State: state}))
+	}
+	return append(batch, p.attemptDiagnostics(id, report, cmp.Or(endedAt, startedAt))...)
+}
+
+func attemptNumber(attempt yarnrest.Attempt) int32 {
+	if number := attempt.Number.Uint32(); number != nil && *number <= math.MaxInt32 {
+		return int32(*number)
+	}
+	return 0
+}
