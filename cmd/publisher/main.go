@@ -10,6 +10,8 @@ import (
 
 type commands struct {
 	cli.VersionFlag
+	RM     rmCommand     `cmd:"" name:"rm" help:"Follow a running ResourceManager."`
+	NM     nmCommand     `cmd:"" name:"nm" help:"Follow a running NodeManager."`
 	Import importCommand `cmd:"" help:"Send the events in ResourceManager and NodeManager logs on disk."`
 }
 
@@ -44,8 +46,9 @@ func (c importCommand) Run(ctx context.Context) error {
 
 const description = `Turn YARN's daemon logs into CloudEvents on Kafka.
 
-Example:
+Examples:
 
+	publisher nm --kafka kafka1:9092 --log /var/log/hadoop-yarn --state /var/lib/yarntrail/nm
 	publisher import --kafka kafka1:9092 /var/log/hadoop-yarn`
 
 func main() { os.Exit(cli.Main("publisher", description, &commands{})) }

@@ -2,11 +2,13 @@ package main
 
 import (
 	"context"
+	"errors"
 	"net"
 	"os"
 
 	"github.com/yarntrail/yarntrail/internal/cli"
 	"github.com/yarntrail/yarntrail/internal/importer"
+	"github.com/yarntrail/yarntrail/internal/publisher"
 	"github.com/yarntrail/yarntrail/internal/up"
 )
 
@@ -15,6 +17,11 @@ type upCommand struct {
 	Data   string      `default:"yarntrail-data" type:"path" help:"Folder that keeps the history between runs."`
 	Listen cli.Address `placeholder:"HOST:PORT" help:"Address of the HTTP API. The default is ${listen}, or a free port if that is taken."`
 	cli.Logs
+
+	Follow   bool     `help:"Keep reading the logs as the daemons write them."`
+	RM       []string `name:"rm" placeholder:"URL" help:"With --follow, the ResourceManager's web address, for names, tags and wait reasons."`
+	NM       []string `name:"nm" placeholder:"URL" help:"With --follow, a NodeManager's web address, for exit statuses and resource use: one for each log, in their order."`
+	RESTUser string   `name:"rest-user" placeholder:"USER" help:"User name for Hadoop's simple authentication."`
 
 	Kafka             cli.Brokers `placeholder:"HOST:PORT,..." help:"Use these Kafka brokers instead of the embedded one."`
 	Topic             cli.Topic   `default:"${topic}" help:"Kafka topic of the events."`
@@ -34,6 +41,13 @@ Example:
 	curl http://` + cli.DefaultListen + `/api/v1/apps`
 }
 
+func (c upCommand) Validate() error {
+	if !c.Follow && len(c.RM)+len(c.NM) > 0 {
+		return errors.New("--rm and --nm need --follow")
+	}
+	return nil
+}
+
 func (c upCommand) Run(ctx context.Context) error {
 	listener, err := c.listen(ctx)
 	if err != nil {
@@ -41,7 +55,14 @@ func (c upCommand) Run(ctx context.Context) error {
 	}
 	defer listener.Close()
 	var plan *importer.Import
-	if len(c.Paths) > 0 {
+	var following *up.Following
+	log := c.LogLevel.Logger()
+	if c.Follow {
+		following = &up.Following{Paths: c.Paths, RMs: c.RM, NMs: c.NM, Common: publisher.Config{
+			Cluster: string(c.Cluster), Zone: c.Timezone.Location(), Containers: c.Containers,
+			REST: publisher.REST{User: c.RESTUser}, Version: cli.Version(), Log: log,
+		}}
+	} else if len(c.Paths) > 0 {
 		if plan, err = c.Plan(ctx, c.Paths, c.Data); err != nil {
 			return err
 		}
@@ -49,6 +70,7 @@ func (c upCommand) Run(ctx context.Context) error {
 	return up.Run(ctx, up.Config{
 		Data:     c.Data,
 		Import:   plan,
+		Follow:   following,
 		Cluster:  string(c.Cluster),
 		Zone:     c.Timezone.Location(),
 		Listener: listener,
@@ -59,7 +81,7 @@ func (c upCommand) Run(ctx context.Context) error {
 		Group:    c.Group,
 		Out:      os.Stdout,
 		Notices:  os.Stderr,
-		Log:      c.LogLevel.Logger(),
+		Log:      log,
 	})
 }
 

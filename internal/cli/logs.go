@@ -11,10 +11,16 @@ import (
 	"github.com/yarntrail/yarntrail/internal/rmlog"
 )
 
+// Origin is the flags that say where daemon logs come from.
+type Origin struct {
+	Cluster  Cluster `default:"${cluster}" help:"Name of the YARN cluster that wrote the logs."`
+	Timezone Zone    `placeholder:"ZONE" help:"Zone of the logs' times, such as UTC or Europe/Berlin. The default is this machine's."`
+}
+
 // Logs is the flags that say how to import daemon logs.
 type Logs struct {
-	Cluster    Cluster     `default:"${cluster}" help:"Name of the YARN cluster that wrote the logs."`
-	Timezone   Zone        `placeholder:"ZONE" help:"Zone of the logs' times, such as UTC or Europe/Berlin. The default is this machine's."`
+	Origin
+
 	Containers rmlog.Scope `default:"all" enum:"all,edge" help:"Containers to take from ResourceManager logs: all, or edge for only AMs and those whose end the RM decided."`
 }
 

@@ -16,12 +16,23 @@ const lookupTimeout = 10 * time.Second
 // Producer returns a producer, once Kafka has confirmed the topic. It creates none,
 // because events sent to a misspelt topic would reach no collector.
 func (k Kafka) Producer(ctx context.Context) (*events.Producer, error) {
-	transport := &kafka.Transport{MetadataTopics: []string{string(k.Topic)}}
+	transport := k.transport()
 	if err := k.checkTopic(ctx, transport); err != nil {
 		transport.CloseIdleConnections()
 		return nil, err
 	}
-	return events.NewProducer(events.ProducerConfig{Brokers: k.Brokers, Topic: string(k.Topic), Transport: transport}), nil
+	return k.producer(transport), nil
+}
+
+// LazyProducer returns a producer at once, for a command that outlasts Kafka's outages.
+func (k Kafka) LazyProducer() *events.Producer { return k.producer(k.transport()) }
+
+func (k Kafka) transport() *kafka.Transport {
+	return &kafka.Transport{MetadataTopics: []string{string(k.Topic)}}
+}
+
+func (k Kafka) producer(transport *kafka.Transport) *events.Producer {
+	return events.NewProducer(events.ProducerConfig{Brokers: k.Brokers, Topic: string(k.Topic), Transport: transport})
 }
 
 func (k Kafka) checkTopic(ctx context.Context, transport *kafka.Transport) error {

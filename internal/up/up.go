@@ -1,4 +1,4 @@
-// Package up runs the importer, the collector and the query service in one process.
+// Package up runs the importer or publishers, the collector and the query service in one process.
 package up
 
 import (
@@ -17,6 +17,7 @@ import (
 	"github.com/yarntrail/yarntrail/internal/cli"
 	"github.com/yarntrail/yarntrail/internal/collector"
 	"github.com/yarntrail/yarntrail/internal/importer"
+	"github.com/yarntrail/yarntrail/internal/publisher"
 	"github.com/yarntrail/yarntrail/internal/store"
 )
 
@@ -26,7 +27,9 @@ type Config struct {
 	Data string
 	// Import may be nil, to serve what is there already.
 	Import *importer.Import
-	// Cluster and Zone are those of Import.
+	// Follow, if set, takes the place of Import.
+	Follow *Following
+	// Cluster and Zone are those of the logs.
 	Cluster string
 	Zone    *time.Location
 	// Listener is the HTTP API's. The caller closes it.
@@ -44,10 +47,23 @@ type Config struct {
 	Log          *slog.Logger
 }
 
+// keepsZone reports whether logs are read into the data folder's own database.
+func (c Config) keepsZone() bool { return (c.Import != nil || c.Follow != nil) && c.DSN == "" }
+
 // Run imports, and serves until ctx is cancelled, which is no error at any stage.
 func Run(ctx context.Context, config Config) (err error) {
-	if config.Import != nil && config.DSN == "" {
+	if config.keepsZone() {
 		if err := checkZone(config.Data, config.Cluster, config.Zone); err != nil {
+			return err
+		}
+	}
+	var publishers []*publisher.Publisher
+	if config.Follow != nil {
+		publishers, err = config.Follow.open(config.Data)
+		for _, p := range publishers {
+			defer p.Close()
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -72,7 +88,7 @@ func Run(ctx context.Context, config Config) (err error) {
 	if err != nil {
 		return err
 	}
-	p := pipeline{config: config, servers: servers, history: history, collector: collector.New(
+	p := pipeline{config: config, servers: servers, history: history, publishers: publishers, collector: collector.New(
 		collector.Config{Brokers: servers.brokers, Topic: config.Topic, Group: group, Log: config.Log}, history)}
 	if err := p.collector.Prepare(ctx); err != nil {
 		return unlessStopped(ctx, err)
@@ -81,14 +97,27 @@ func Run(ctx context.Context, config Config) (err error) {
 }
 
 type pipeline struct {
-	config    Config
-	servers   *servers
-	history   *store.Store
-	collector *collector.Collector
+	config     Config
+	servers    *servers
+	history    *store.Store
+	collector  *collector.Collector
+	publishers []*publisher.Publisher
 }
 
 func (p pipeline) run(ctx context.Context) error {
+	if p.config.keepsZone() {
+		if err := recordZone(p.config.Data, p.config.Cluster, p.config.Zone); err != nil {
+			return err
+		}
+	}
 	tasks, ctx := errgroup.WithContext(ctx)
+	if len(p.publishers) > 0 {
+		// The producer is not closed, because that would wait for a broker that is down.
+		producer := cli.Kafka{Brokers: p.servers.brokers, Topic: cli.Topic(p.config.Topic)}.LazyProducer()
+		for _, follower := range p.publishers {
+			tasks.Go(func() error { return follower.Run(ctx, producer) })
+		}
+	}
 	tasks.Go(func() error { return p.servers.watch(ctx) })
 	tasks.Go(func() error { return p.collector.Run(ctx) })
 	tasks.Go(func() error {
@@ -113,15 +142,17 @@ func (p pipeline) load(ctx context.Context) error {
 			return err
 		}
 	}
+	for _, follower := range p.publishers {
+		select {
+		case <-follower.CaughtUp():
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 	return p.collector.CaughtUp(ctx)
 }
 
 func (p pipeline) importLogs(ctx context.Context) error {
-	if p.config.DSN == "" {
-		if err := recordZone(p.config.Data, p.config.Cluster, p.config.Zone); err != nil {
-			return err
-		}
-	}
 	producer := events.NewProducer(events.ProducerConfig{Brokers: p.servers.brokers, Topic: p.config.Topic})
 	_, err := p.config.Import.Run(ctx, producer, p.config.Notices)
 	return errors.Join(err, producer.Close())

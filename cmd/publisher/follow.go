@@ -1,0 +1,89 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"time"
+
+	"github.com/yarntrail/yarntrail/internal/cli"
+	"github.com/yarntrail/yarntrail/internal/publisher"
+	"github.com/yarntrail/yarntrail/internal/rmlog"
+)
+
+const noREST = "none"
+
+// following is the flags that rm and nm share.
+type following struct {
+	cli.Kafka
+	cli.Origin
+	Log         string        `required:"" placeholder:"PATH" help:"The daemon's current log, or the folder that holds it."`
+	State       string        `required:"" placeholder:"DIR" help:"Folder that keeps this publisher's position between runs."`
+	SkipRotated bool          `help:"At the first start, read the current log only and no rotated ones."`
+	REST        string        `name:"rest" placeholder:"URL" help:"The daemon's web address, or none. The default is this machine's port 8088 for rm, and 127.0.0.1:8042 for nm."`
+	RESTUser    string        `name:"rest-user" placeholder:"USER" help:"User name for Hadoop's simple authentication."`
+	Host        string        `placeholder:"NAME" help:"Name of this host. The default is the one in an NM's log, or for rm this machine's."`
+	Heartbeat   time.Duration `default:"15s" help:"Time between heartbeats."`
+	LogLevel    cli.LogLevel  `default:"info" help:"${log_level_help}"`
+}
+
+func (f following) Validate() error {
+	if f.Heartbeat < 100*time.Millisecond || f.Heartbeat > 24*time.Hour {
+		return fmt.Errorf("--heartbeat: expected 100ms to 24h but got %s", f.Heartbeat)
+	}
+	return nil
+}
+
+type rmCommand struct {
+	following
+	Containers rmlog.Scope `default:"edge" enum:"all,edge" help:"Containers to report: edge for only AMs and those whose end the RM decided, or all if some nodes run no publisher."`
+}
+
+func (rmCommand) Help() string {
+	return `Run one beside each ResourceManager, the standby too.
+
+Example:
+
+	publisher rm --kafka kafka1:9092 --log /var/log/hadoop-yarn --state /var/lib/yarntrail/rm`
+}
+
+func (c rmCommand) Run(ctx context.Context) error {
+	// An RM listens on yarn.resourcemanager.hostname, which in a cluster is not loopback.
+	machine, err := os.Hostname()
+	if err != nil {
+		return err
+	}
+	return c.run(ctx, publisher.Config{Role: publisher.RM, Containers: c.Containers}, "http://"+net.JoinHostPort(machine, "8088"))
+}
+
+type nmCommand struct{ following }
+
+func (nmCommand) Help() string {
+	return `Run one on each node.
+
+Example:
+
+	publisher nm --kafka kafka1:9092 --log /var/log/hadoop-yarn --state /var/lib/yarntrail/nm`
+}
+
+func (c nmCommand) Run(ctx context.Context) error {
+	return c.run(ctx, publisher.Config{Role: publisher.NM}, "http://127.0.0.1:8042")
+}
+
+func (f following) run(ctx context.Context, config publisher.Config, stockREST string) error {
+	config.Cluster, config.Zone, config.Host = string(f.Cluster), f.Timezone.Location(), f.Host
+	config.LogPath, config.SkipRotated, config.StateDir = f.Log, f.SkipRotated, f.State
+	config.Heartbeat, config.Version, config.Log = f.Heartbeat, cli.Version(), f.LogLevel.Logger()
+	if f.REST != noREST {
+		config.REST = publisher.REST{URL: cmp.Or(f.REST, stockREST), User: f.RESTUser}
+	}
+	p, err := publisher.Open(config)
+	if err != nil {
+		return err
+	}
+	defer p.Close()
+	// The producer is not closed, because that would wait for a broker that is down.
+	return p.Run(ctx, f.LazyProducer())
+}

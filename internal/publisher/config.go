@@ -1,0 +1,83 @@
+// Package publisher follows one daemon's log, polls its REST API, and sends the events to Kafka.
+//
+// The log is its own buffer: the saved position never passes what Kafka has acknowledged.
+package publisher
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/logrecord"
+	"github.com/yarntrail/yarntrail/internal/rmlog"
+)
+
+// DefaultHeartbeat is the time between heartbeats.
+const DefaultHeartbeat = 15 * time.Second
+
+// Role is the kind of daemon that a publisher runs beside.
+type Role string
+
+// The roles.
+const (
+	RM Role = "rm"
+	NM Role = "nm"
+)
+
+func (r Role) daemon() logrecord.Daemon {
+	if r == RM {
+		return logrecord.ResourceManager
+	}
+	return logrecord.NodeManager
+}
+
+func (r Role) daemonName() string {
+	if r == RM {
+		return "ResourceManager"
+	}
+	return "NodeManager"
+}
+
+// Config says what to follow.
+type Config struct {
+	Role    Role
+	Cluster string
+	// LogPath is the daemon's current log, or the folder that holds it.
+	LogPath string
+	// SkipRotated leaves out the files that were rotated before the first start.
+	SkipRotated bool
+	// StateDir keeps the position and the spool.
+	StateDir string
+	// Host is by default what an NM's log says, or for an RM this machine's name.
+	Host       string
+	Zone       *time.Location
+	Containers rmlog.Scope
+
+	REST      REST
+	Heartbeat time.Duration
+	Version   string
+	Log       *slog.Logger
+}
+
+// REST is a daemon's web address. With no URL, nothing is polled.
+type REST struct{ URL, User string }
+
+// Sender delivers events, and returns once they are safe.
+type Sender interface {
+	Send(ctx context.Context, batch ...events.Event) error
+}
+
+// Poller adds what a daemon serves to what it logs.
+type Poller interface {
+	Notice(batch []events.Event)
+	Run(ctx context.Context, emit func(...events.Event))
+	Status() PollerStatus
+}
+
+// PollerStatus is what a heartbeat says about a Poller.
+type PollerStatus struct {
+	Node   string
+	Active *bool
+	Err    error
+}

@@ -1,0 +1,133 @@
+package publisher
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/segmentio/kafka-go"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/spool"
+)
+
+const (
+	firstRetry = 200 * time.Millisecond
+	lastRetry  = 5 * time.Second
+)
+
+// deliver returns once Kafka has the events, or ctx ends. An attempt has no deadline of
+// its own, because the producer would keep each abandoned batch queued.
+func (p *Publisher) deliver(ctx context.Context, batch []events.Event) error {
+	pauses := backoff.NewExponentialBackOff()
+	pauses.InitialInterval, pauses.MaxInterval = firstRetry, lastRetry
+	for checked := false; len(batch) > 0; checked = true {
+		err := p.sender.Send(ctx, batch...)
+		if err != nil && !checked {
+			var replaced bool
+			if batch, replaced = p.replaceInvalid(batch); replaced {
+				continue
+			}
+		}
+		if p.noteSent(ctx, err); err == nil {
+			break
+		}
+		if !sleep(ctx, pauses.NextBackOff()) {
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+func (p *Publisher) sendOnce(ctx context.Context, e events.Event) error {
+	err := p.sender.Send(ctx, e)
+	p.noteSent(ctx, err)
+	return err
+}
+
+func (p *Publisher) noteSent(ctx context.Context, err error) {
+	if errors.Is(err, kafka.UnknownTopicOrPartition) {
+		err = fmt.Errorf("there is no such topic: start the collector, which creates it, or check --topic (%w)", err)
+	}
+	if ctx.Err() == nil {
+		p.status.report(kafkaProblem, err)
+	}
+}
+
+// replaceInvalid puts a gap in place of each event that could never be sent, and would hold up all others.
+func (p *Publisher) replaceInvalid(batch []events.Event) (valid []events.Event, replaced bool) {
+	for _, e := range batch {
+		converted, err := e.CloudEvent()
+		if err == nil {
+			_, err = events.Encode(converted, events.Structured)
+		}
+		if err != nil {
+			replaced = true
+			e = p.gap(events.Gap{Kind: events.GapLog, Events: new(uint64(1)), Detail: "left out an invalid event: " + err.Error()})
+		}
+		valid = append(valid, e)
+	}
+	return valid, replaced
+}
+
+// gap logs a loss and returns its event, whose id is the same whenever the same loss is found.
+func (p *Publisher) gap(gap events.Gap) events.Event {
+	p.config.Log.Warn("events may have been lost", "kind", gap.Kind, "since", gap.Since, "until", gap.Until, "detail", gap.Detail)
+	gap.Since, gap.Until, gap.Detail = storable(gap.Since), storable(gap.Until), events.ClipText(gap.Detail)
+	sum := sha256.Sum256(fmt.Appendln(nil, gap.Kind, gap.Since, gap.Until, gap.Detail))
+	at := gap.Until
+	if at.IsZero() {
+		at = gap.Since
+	}
+	if at.IsZero() {
+		at = time.Now()
+	}
+	return events.New(p.source, events.GapFound, p.subject, hex.EncodeToString(sum[:8]), at, gap)
+}
+
+// storable drops the time of a machine whose clock was not set, which would make an event invalid.
+func storable(t time.Time) time.Time {
+	if t.Year() < 2000 || t.Year() > 2100 {
+		return time.Time{}
+	}
+	return t.UTC().Truncate(time.Millisecond)
+}
+
+// forwardSpool sends what the poller spools until stop ends, and then what is left until ctx does.
+func (p *Publisher) forwardSpool(ctx context.Context, stop <-chan struct{}) {
+	send := func(batch []events.Event, loss spool.Loss) error {
+		if loss.Events > 0 {
+			batch = append(batch, p.gap(events.Gap{
+				Kind: events.GapSpool, Since: loss.Since, Until: loss.Until, Events: &loss.Events,
+				Detail: "the spool was full or damaged while Kafka was out of reach",
+			}))
+		}
+		return p.deliver(ctx, batch)
+	}
+	for stopped := false; !stopped; {
+		select {
+		case <-p.spool.Ready():
+		case <-stop:
+			stopped = true
+		}
+		if p.spool.Drain(send) != nil {
+			return
+		}
+	}
+}
+
+// sleep reports whether ctx is still alive.
+func sleep(ctx context.Context, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-ctx.Done():
+		return false
+	case <-timer.C:
+		return true
+	}
+}

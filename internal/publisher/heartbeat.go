@@ -1,0 +1,73 @@
+package publisher
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/follow"
+)
+
+// retryHeartbeat brings a publisher back into view soon after an outage.
+const retryHeartbeat = 2 * time.Second
+
+// beat sends heartbeats until ctx ends. One that fails is not sent again, because only the latest counts.
+func (p *Publisher) beat(ctx context.Context) {
+	for {
+		p.status.report(spoolProblem, p.syncSpool())
+		wait := p.config.Heartbeat
+		if p.sendOnce(ctx, p.heartbeat(false)) != nil {
+			wait = min(wait, retryHeartbeat)
+		}
+		if !sleep(ctx, wait) {
+			return
+		}
+	}
+}
+
+func (p *Publisher) syncSpool() error {
+	waiting, err := p.spool.Status()
+	if waiting > 0 && err == nil {
+		return p.spool.Sync()
+	}
+	return err
+}
+
+//nolint:gosec // counts and offsets are not negative, and the interval is a day at most
+func (p *Publisher) heartbeat(stopping bool) events.Event {
+	at, problems := p.status.current()
+	waiting, _ := p.spool.Status()
+	data := events.Heartbeat{
+		Log:           p.config.LogPath,
+		Node:          at.node,
+		Version:       p.config.Version,
+		IntervalMS:    uint32(p.config.Heartbeat.Milliseconds()),
+		Stopping:      stopping,
+		File:          at.position.File,
+		LastRecordAt:  at.position.Time(),
+		UnparsedLines: &at.unparsed,
+		SpooledEvents: new(uint64(waiting)),
+	}
+	if p.config.Role == RM {
+		data.Containers = string(p.config.Containers)
+	}
+	if data.File != "" {
+		data.Offset = new(uint64(at.position.Offset))
+	}
+	if unread, err := follow.Unread(p.config.followConfig(), at.position); err == nil {
+		data.LagBytes = new(uint64(unread))
+	}
+	if p.poller != nil {
+		rest := p.poller.Status()
+		data.Node, data.Active = cmp.Or(rest.Node, data.Node), rest.Active
+		if rest.Err != nil {
+			problems = append(problems, "REST: "+rest.Err.Error())
+		}
+	}
+	data.Problem = events.ClipText(strings.Join(problems, "; "))
+	now := time.Now()
+	return events.New(p.source, events.PublisherHeartbeat, p.subject, strconv.FormatInt(now.UnixMilli(), 10), now, data)
+}

@@ -1,0 +1,179 @@
+package publisher
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/spool"
+)
+
+const (
+	maxSpoolBytes = 64 << 20
+	// drainTimeout and farewellTimeout together stay under the 10 s that Docker gives a process to stop.
+	drainTimeout    = 6 * time.Second
+	farewellTimeout = 2 * time.Second
+)
+
+// Publisher follows one daemon.
+type Publisher struct {
+	config Config
+	dir    *stateDir
+	state  state
+	spool  *spool.Spool
+	status *status
+	// newPoller is nil without REST.
+	newPoller func(host string) Poller
+
+	caughtUp     chan struct{}
+	markCaughtUp func()
+	waitingFor   string
+
+	// These are set once the host is known.
+	sender  Sender
+	poller  Poller
+	source  events.Source
+	subject string
+}
+
+// Open checks the log's path and takes the state folder. It needs no Kafka. The caller must Close the publisher.
+func Open(config Config) (_ *Publisher, err error) {
+	if config.LogPath, err = filepath.Abs(config.LogPath); err != nil {
+		return nil, err
+	}
+	if _, err := locate(config.Role, config.LogPath); err != nil {
+		return nil, err
+	}
+	config.Zone, config.Heartbeat = cmp.Or(config.Zone, time.Local), cmp.Or(config.Heartbeat, DefaultHeartbeat)
+	p := &Publisher{config: config, status: &status{log: config.Log, failures: map[problem]failure{}}, caughtUp: make(chan struct{})}
+	p.markCaughtUp = sync.OnceFunc(func() { close(p.caughtUp) })
+	if p.dir, err = lockStateDir(config.StateDir); err != nil {
+		return nil, err
+	}
+	if p.state, err = p.dir.load(config.Role, config.Cluster); err == nil {
+		p.spool, err = spool.Open(p.dir.path("spool"), maxSpoolBytes)
+	}
+	if err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// Close gives up the state folder.
+func (p *Publisher) Close() { p.dir.unlock() }
+
+// CaughtUp is closed once Kafka has the events of all that the log held at the start.
+func (p *Publisher) CaughtUp() <-chan struct{} { return p.caughtUp }
+
+// Run publishes until ctx ends, which is no error, and then for a few seconds more if there is anything left to send.
+func (p *Publisher) Run(ctx context.Context, sender Sender) error {
+	p.sender = sender
+	if err := p.identify(ctx); err != nil {
+		if ctx.Err() != nil {
+			return nil
+		}
+		return err
+	}
+	reader, err := newReader(p.config, p.state.snapshot)
+	if err != nil {
+		return p.dir.damaged(err)
+	}
+	defer reader.close()
+	relay := &relay{
+		Publisher: p, reader: reader, saved: p.state.Position, saving: pace{interval: saveInterval},
+		held:         heldEvents{pace: pace{interval: heldInterval}, changed: true},
+		acknowledged: progress{position: p.state.Position, node: reader.node()},
+	}
+	p.status.advance(relay.acknowledged)
+	p.config.Log.Info("following", "log", p.config.LogPath, "source", p.source)
+	p.runTasks(ctx, relay)
+	return nil
+}
+
+func (p *Publisher) runTasks(stop context.Context, relay *relay) {
+	draining, giveUp := context.WithCancel(context.WithoutCancel(stop))
+	defer giveUp()
+	var tasks sync.WaitGroup
+	polled := make(chan struct{})
+	tasks.Go(func() {
+		defer close(polled)
+		if p.poller != nil {
+			p.poller.Run(stop, p.spool.Add)
+		}
+		<-stop.Done()
+	})
+	tasks.Go(func() { p.forwardSpool(draining, polled) })
+	tasks.Go(func() { p.beat(stop) })
+	tasks.Go(func() { relay.run(draining, stop) })
+
+	<-stop.Done()
+	deadline := time.AfterFunc(drainTimeout, giveUp)
+	defer deadline.Stop()
+	tasks.Wait()
+	p.status.report(spoolProblem, p.syncSpool())
+	if draining.Err() != nil {
+		p.config.Log.Warn("stopped before all was sent; the next start sends the rest")
+	}
+	farewell, cancel := context.WithTimeout(context.WithoutCancel(stop), farewellTimeout)
+	defer cancel()
+	_ = p.sendOnce(farewell, p.heartbeat(true)) // without it the publisher reads as silent, which is true as well
+}
+
+// identify finds the log and the host, and waits for a daemon that has not started yet.
+func (p *Publisher) identify(ctx context.Context) error {
+	if err := p.awaitLog(ctx); err != nil {
+		return err
+	}
+	machine, err := os.Hostname()
+	if err != nil {
+		return err
+	}
+	p.source = events.RMSource(p.config.Cluster)
+	if p.config.Role == NM {
+		if p.config.Host = cmp.Or(p.config.Host, p.state.Host); p.config.Host == "" {
+			if p.config.Host, err = p.findHost(ctx); err != nil {
+				return err
+			}
+		}
+		p.state.Host, p.source = p.config.Host, events.NMSource(p.config.Cluster, p.config.Host)
+	}
+	p.subject = cmp.Or(p.config.Host, machine)
+	if p.newPoller != nil {
+		p.poller = p.newPoller(p.config.Host)
+	}
+	return nil
+}
+
+func (p *Publisher) awaitLog(ctx context.Context) error {
+	for {
+		path, err := locate(p.config.Role, p.config.LogPath)
+		if err != nil {
+			return err
+		}
+		if path != "" {
+			p.config.LogPath = path
+			if _, err := os.Stat(path); err != nil {
+				p.config.Log.Warn("the log does not exist yet; waiting for it", "log", path)
+			}
+			return nil
+		}
+		p.announceWait("the folder has no " + p.config.Role.daemonName() + " log yet; waiting for one")
+		if !sleep(ctx, 5*pollInterval) {
+			return ctx.Err()
+		}
+	}
+}
+
+// announceWait is for a wait with nothing to send.
+func (p *Publisher) announceWait(reason string) {
+	if p.waitingFor != reason {
+		p.waitingFor = reason
+		p.config.Log.Warn(reason, "log", p.config.LogPath)
+	}
+	p.markCaughtUp()
+}

@@ -1,0 +1,108 @@
+package publisher
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/follow"
+	"github.com/yarntrail/yarntrail/internal/logrecord"
+	"github.com/yarntrail/yarntrail/internal/nmlog"
+	"github.com/yarntrail/yarntrail/internal/rmlog"
+)
+
+type tracker interface {
+	Observe(logrecord.Record) ([]events.Event, error)
+	Flush() []events.Event
+}
+
+// reader is one reading of the log, from text to events.
+type reader struct {
+	follower *follow.Follower
+	tracker  tracker
+	// trackerState points into tracker.
+	trackerState any
+	damage       []logrecord.Damage
+}
+
+// step is what one read gave.
+type step struct {
+	follow.Batch
+
+	events   []events.Event
+	unparsed []unparsed
+	damage   []logrecord.Damage
+}
+
+type unparsed struct {
+	file string
+	line int
+	err  error
+}
+
+func (c Config) newTracker(saved json.RawMessage) (t tracker, state any, err error) {
+	if c.Role == RM {
+		rm := rmlog.NewTracker(c.Cluster, c.Containers)
+		t, state = rm, &rm.State
+	} else {
+		nm := nmlog.NewTracker(c.Cluster, c.Host)
+		t, state = nm, &nm.State
+	}
+	if saved != nil {
+		err = json.Unmarshal(saved, state)
+	}
+	return t, state, err
+}
+
+func (c Config) followConfig() follow.Config {
+	keep := nmlog.Reads
+	if c.Role == RM {
+		keep = rmlog.Reads
+	}
+	return follow.Config{Path: c.LogPath, SkipRotated: c.SkipRotated, Parser: logrecord.Options{Zone: c.Zone, Keep: keep}}
+}
+
+func newReader(config Config, from snapshot) (*reader, error) {
+	tracker, state, err := config.newTracker(from.Tracker)
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{tracker: tracker, trackerState: state}
+	following := config.followConfig()
+	following.Parser.OnDamage = func(damage logrecord.Damage) { r.damage = append(r.damage, damage) }
+	r.follower = follow.New(following, from.Position)
+	return r, nil
+}
+
+// read returns a good step even with an error.
+func (r *reader) read() (step, error) {
+	batch, err := r.follower.Read(time.Now())
+	s := step{Batch: batch, damage: r.damage}
+	r.damage = nil
+	for _, entry := range batch.Entries {
+		found, err := r.tracker.Observe(entry.Record)
+		if err != nil {
+			s.unparsed = append(s.unparsed, unparsed{file: entry.File, line: entry.Line, err: err})
+		}
+		s.events = append(s.events, found...)
+	}
+	return s, err
+}
+
+func (r *reader) snapshot() (snapshot, error) {
+	tracker, err := json.Marshal(r.trackerState)
+	return snapshot{Position: r.follower.Position(), Tracker: tracker}, err
+}
+
+// node returns the NodeManager's id, if the log has given one.
+func (r *reader) node() string {
+	if nm, ok := r.trackerState.(*nmlog.State); ok {
+		return nm.Node
+	}
+	return ""
+}
+
+func (r *reader) close() { r.follower.Close() }
+
+// isIdle reports whether reading again at once would find nothing.
+func (s step) isIdle() bool { return s.AtEnd || s.Rotating }

@@ -1,0 +1,48 @@
+package publisher
+
+import (
+	"context"
+	"time"
+)
+
+// scoutDelay is how long Kafka may hold up the log before a scout is sent ahead.
+const scoutDelay = time.Second
+
+// scout is a second reading of the log, which sends nothing. It keeps the poller informed while
+// the first waits for Kafka and catches up, because a daemon soon forgets what the poller asks for.
+type scout struct {
+	cancel context.CancelFunc
+	done   chan struct{}
+}
+
+func startScout(ctx context.Context, config Config, ahead *reader, poller Poller) (*scout, error) {
+	from, err := ahead.snapshot()
+	if err != nil {
+		return nil, err
+	}
+	r, err := newReader(config, from)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	s := &scout{cancel: cancel, done: make(chan struct{})}
+	go func() {
+		defer close(s.done)
+		defer r.close()
+		for ctx.Err() == nil {
+			step, err := r.read() // the first reading reports errors and gaps when it gets here
+			if len(step.events) > 0 {
+				poller.Notice(step.events)
+			}
+			if err != nil || step.isIdle() {
+				sleep(ctx, pollInterval)
+			}
+		}
+	}()
+	return s, nil
+}
+
+func (s *scout) stop() {
+	s.cancel()
+	<-s.done
+}

@@ -1,0 +1,82 @@
+package publisher
+
+import (
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/yarntrail/yarntrail/internal/follow"
+)
+
+// repeatInterval is how often a lasting problem is logged.
+const repeatInterval = time.Minute
+
+// problem is a job that can fail without stopping the publisher.
+type problem string
+
+const (
+	logProblem   problem = "reading the log"
+	kafkaProblem problem = "sending to Kafka"
+	stateProblem problem = "saving the position"
+	spoolProblem problem = "writing the spool"
+)
+
+// status is what the publisher's goroutines tell the heartbeat and the operator.
+type status struct {
+	log *slog.Logger
+
+	mutex    sync.Mutex
+	progress progress
+	failures map[problem]failure
+}
+
+// progress is as far as Kafka has acknowledged.
+type progress struct {
+	position follow.Position
+	node     string
+	unparsed uint64
+}
+
+type failure struct {
+	err      error
+	loggedAt time.Time
+}
+
+// report notes how a job went, and logs when it starts to fail and when it recovers.
+func (s *status) report(job problem, err error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	last, failing := s.failures[job]
+	if err == nil {
+		if failing {
+			delete(s.failures, job)
+			s.log.Info(string(job) + " works again")
+		}
+		return
+	}
+	if last.err = err; time.Since(last.loggedAt) >= repeatInterval {
+		last.loggedAt = time.Now()
+		s.log.Warn(string(job)+" fails, and will be tried again", "error", err)
+	}
+	s.failures[job] = last
+}
+
+func (s *status) advance(to progress) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.progress = to
+}
+
+func (s *status) current() (_ progress, problems []string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	for _, job := range slices.Sorted(maps.Keys(s.failures)) {
+		if job != kafkaProblem { // a heartbeat that arrives disproves it
+			problems = append(problems, string(job)+": "+strings.ReplaceAll(s.failures[job].err.Error(), "\n", "; "))
+		}
+	}
+	return s.progress, problems
+}
