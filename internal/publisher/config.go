@@ -67,17 +67,3 @@ type REST struct{ URL, User string }
 type Sender interface {
 	Send(ctx context.Context, batch ...events.Event) error
 }
-
-// Poller adds what a daemon serves to what it logs.
-type Poller interface {
-	Notice(batch []events.Event)
-	Run(ctx context.Context, emit func(...events.Event))
-	Status() PollerStatus
-}
-
-// PollerStatus is what a heartbeat says about a Poller.
-type PollerStatus struct {
-	Node   string
-	Active *bool
-	Err    error
-}

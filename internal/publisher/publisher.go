@@ -27,7 +27,7 @@ type Publisher struct {
 	spool  *spool.Spool
 	status *status
 	// newPoller is nil without REST.
-	newPoller func(host string) Poller
+	newPoller func(host string) poller
 
 	caughtUp     chan struct{}
 	markCaughtUp func()
@@ -35,7 +35,7 @@ type Publisher struct {
 
 	// These are set once the host is known.
 	sender  Sender
-	poller  Poller
+	poller  poller
 	source  events.Source
 	subject string
 }
@@ -51,6 +51,9 @@ func Open(config Config) (_ *Publisher, err error) {
 	config.Zone, config.Heartbeat = cmp.Or(config.Zone, time.Local), cmp.Or(config.Heartbeat, DefaultHeartbeat)
 	p := &Publisher{config: config, status: &status{log: config.Log, failures: map[problem]failure{}}, caughtUp: make(chan struct{})}
 	p.markCaughtUp = sync.OnceFunc(func() { close(p.caughtUp) })
+	if p.newPoller, err = config.pollerMaker(); err != nil {
+		return nil, err
+	}
 	if p.dir, err = lockStateDir(config.StateDir); err != nil {
 		return nil, err
 	}

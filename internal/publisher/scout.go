@@ -15,7 +15,7 @@ type scout struct {
 	done   chan struct{}
 }
 
-func startScout(ctx context.Context, config Config, ahead *reader, poller Poller) (*scout, error) {
+func startScout(ctx context.Context, config Config, ahead *reader, poller poller) (*scout, error) {
 	from, err := ahead.snapshot()
 	if err != nil {
 		return nil, err
