@@ -124,7 +124,7 @@ func (f *Follower) advance(now time.Time) error {
 		f.rest(now)
 		return nil
 	}
-	if now.Sub(f.awaitedAt) < surveyInterval && isEmpty(f.config.Path) {
+	if f.caughtUp && now.Sub(f.awaitedAt) < surveyInterval && isEmpty(f.config.Path) {
 		f.rest(now)
 		return nil
 	}

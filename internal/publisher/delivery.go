@@ -22,7 +22,7 @@ const (
 
 // deliver returns once Kafka has the events, or ctx ends. An attempt has no deadline of
 // its own, because the producer would keep each abandoned batch queued.
-func (p *Publisher) deliver(ctx context.Context, batch []events.Event) error {
+func (p *Publisher) deliver(ctx context.Context, job problem, batch []events.Event) error {
 	pauses := backoff.NewExponentialBackOff()
 	pauses.InitialInterval, pauses.MaxInterval = firstRetry, lastRetry
 	for checked := false; len(batch) > 0; checked = true {
@@ -33,7 +33,7 @@ func (p *Publisher) deliver(ctx context.Context, batch []events.Event) error {
 				continue
 			}
 		}
-		if p.noteSent(ctx, err); err == nil {
+		if p.noteSent(ctx, job, err); err == nil {
 			break
 		}
 		if !sleep(ctx, pauses.NextBackOff()) {
@@ -43,18 +43,18 @@ func (p *Publisher) deliver(ctx context.Context, batch []events.Event) error {
 	return nil
 }
 
-func (p *Publisher) sendOnce(ctx context.Context, e events.Event) error {
-	err := p.sender.Send(ctx, e)
-	p.noteSent(ctx, err)
+func (p *Publisher) sendHeartbeat(ctx context.Context, stopping bool) error {
+	err := p.sender.Send(ctx, p.heartbeat(stopping))
+	p.noteSent(ctx, heartbeatProblem, err)
 	return err
 }
 
-func (p *Publisher) noteSent(ctx context.Context, err error) {
+func (p *Publisher) noteSent(ctx context.Context, job problem, err error) {
 	if errors.Is(err, kafka.UnknownTopicOrPartition) {
 		err = fmt.Errorf("there is no such topic: start the collector, which creates it, or check --topic (%w)", err)
 	}
 	if ctx.Err() == nil {
-		p.status.report(kafkaProblem, err)
+		p.status.report(job, err)
 	}
 }
 
@@ -106,7 +106,7 @@ func (p *Publisher) forwardSpool(ctx context.Context, stop <-chan struct{}) {
 				Detail: "the spool was full or damaged while Kafka was out of reach",
 			}))
 		}
-		return p.deliver(ctx, batch)
+		return p.deliver(ctx, forwardProblem, batch)
 	}
 	for stopped := false; !stopped; {
 		select {

@@ -18,14 +18,31 @@ const retryHeartbeat = 2 * time.Second
 func (p *Publisher) beat(ctx context.Context) {
 	for {
 		p.status.report(spoolProblem, p.syncSpool())
-		wait := p.config.Heartbeat
-		if p.sendOnce(ctx, p.heartbeat(false)) != nil {
+		wait, told := p.config.Heartbeat, p.standing()
+		if p.sendHeartbeat(ctx, false) != nil {
 			wait = min(wait, retryHeartbeat)
 		}
-		if !sleep(ctx, wait) {
-			return
+		for ; wait > 0 && p.standing() == told; wait -= time.Second {
+			if !sleep(ctx, min(wait, time.Second)) {
+				return
+			}
 		}
 	}
+}
+
+// standing is the part of a heartbeat whose change is told at once.
+type standing struct {
+	node   string
+	active bool
+}
+
+func (p *Publisher) standing() standing {
+	at, _ := p.status.current()
+	if p.poller == nil {
+		return standing{node: at.node}
+	}
+	rest := p.poller.Status()
+	return standing{node: cmp.Or(rest.Node, at.node), active: rest.Active != nil && *rest.Active}
 }
 
 func (p *Publisher) syncSpool() error {

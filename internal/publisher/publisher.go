@@ -124,7 +124,7 @@ func (p *Publisher) runTasks(stop context.Context, relay *relay) {
 	}
 	farewell, cancel := context.WithTimeout(context.WithoutCancel(stop), farewellTimeout)
 	defer cancel()
-	_ = p.sendOnce(farewell, p.heartbeat(true)) // without it the publisher reads as silent, which is true as well
+	_ = p.sendHeartbeat(farewell, true) // without it the publisher reads as silent, which is true as well
 }
 
 // identify finds the log and the host, and waits for a daemon that has not started yet.

@@ -91,10 +91,10 @@ func (r *relay) publish(ctx context.Context, step step) error {
 
 func (r *relay) deliverScouting(ctx context.Context, batch []events.Event) error {
 	if r.poller == nil || r.scout != nil {
-		return r.deliver(ctx, batch)
+		return r.deliver(ctx, relayProblem, batch)
 	}
 	delivered := make(chan error, 1)
-	go func() { delivered <- r.deliver(ctx, batch) }()
+	go func() { delivered <- r.deliver(ctx, relayProblem, batch) }()
 	select {
 	case err := <-delivered:
 		return err

@@ -18,10 +18,12 @@ const repeatInterval = time.Minute
 type problem string
 
 const (
-	logProblem   problem = "reading the log"
-	kafkaProblem problem = "sending to Kafka"
-	stateProblem problem = "saving the position"
-	spoolProblem problem = "writing the spool"
+	logProblem       problem = "reading the log"
+	relayProblem     problem = "sending the log's events to Kafka"
+	forwardProblem   problem = "sending spooled events to Kafka"
+	heartbeatProblem problem = "sending a heartbeat to Kafka"
+	stateProblem     problem = "saving the position"
+	spoolProblem     problem = "writing the spool"
 )
 
 // status is what the publisher's goroutines tell the heartbeat and the operator.
@@ -74,7 +76,7 @@ func (s *status) current() (_ progress, problems []string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	for _, job := range slices.Sorted(maps.Keys(s.failures)) {
-		if job != kafkaProblem { // a heartbeat that arrives disproves it
+		if job != heartbeatProblem { // one that arrives disproves it
 			problems = append(problems, string(job)+": "+strings.ReplaceAll(s.failures[job].err.Error(), "\n", "; "))
 		}
 	}
