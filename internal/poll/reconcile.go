@@ -40,18 +40,15 @@ func (p *RM) reconcile(ctx context.Context) error {
 			hidden++
 			continue
 		}
-		batch := []events.Event{p.submission(id, app, startedAt)}
-		about := time.Now().Add(-freshFor) // after what the log names now, and before the ended apps
-		if member[events.State](app.State) != "" {
-			about = cmp.Or(app.FinishedTime.Time(), startedAt).Add(-freshFor)
-			batch = append(batch, p.ending(id, app, startedAt))
-		}
 		key := taskKey{id.String(), listed + string(app.State)}
-		if !p.agenda.finished.Contains(key) || app.State == "ACCEPTED" {
-			p.out.send(batch...)
-		}
-		if app.State == "ACCEPTED" {
-			p.agenda.finished.Remove(key) // it may wait for another attempt by now
+		about := time.Now().Add(-freshFor) // after what the log names now, and before the ended apps
+		switch {
+		case member[events.State](app.State) == "":
+			p.agenda.finished.Remove(key) // it may be on another attempt by now
+			p.out.send(p.submission(id, app, startedAt))
+		case !p.agenda.finished.Contains(key):
+			about = cmp.Or(app.FinishedTime.Time(), startedAt).Add(-freshFor)
+			p.out.send(p.submission(id, app, startedAt), p.ending(id, app, startedAt))
 		}
 		app.Diagnostics = "" // not worth keeping until the task's turn
 		p.agenda.add(task{key: key, about: about, try: func(ctx context.Context) result {
@@ -73,6 +70,7 @@ func (p *RM) reconcileAttempts(ctx context.Context, id events.AppID, app yarnres
 	attempts = slices.DeleteFunc(attempts, func(a yarnrest.Attempt) bool { return attemptNumber(a) == 0 })
 	slices.SortFunc(attempts, func(a, b yarnrest.Attempt) int { return cmp.Compare(attemptNumber(a), attemptNumber(b)) })
 	var batch []events.Event
+	var failure error
 	if state := string(app.State); isLiveApp(state) {
 		batch = append(batch, p.out.event(events.AppDescribed, id, listed+state, app.StartedTime.Time(), events.App{}))
 	}
@@ -83,9 +81,7 @@ func (p *RM) reconcileAttempts(ctx context.Context, id events.AppID, app yarnres
 		}
 		last := i == len(attempts)-1
 		report, err := p.reportIfNeeded(ctx, attemptID, attempt)
-		if err != nil {
-			return err
-		}
+		failure = cmp.Or(failure, err) // what the list says is worth sending without the report
 		attempt.State = cmp.Or(attempt.State, report.State, impliedState(app, attempt, last))
 		batch = append(batch, p.listedAttempt(attemptID, app, attempt, report)...)
 		if last && app.State == "ACCEPTED" && attempt.AMContainer == "" && app.Unmanaged != "true" {
@@ -93,7 +89,7 @@ func (p *RM) reconcileAttempts(ctx context.Context, id events.AppID, app yarnres
 		}
 	}
 	p.out.send(batch...)
-	return nil
+	return failure
 }
 
 // reportIfNeeded asks for a state that the list lacks, and for the diagnostics of a bad end.

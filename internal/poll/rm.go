@@ -152,6 +152,9 @@ func (p *RM) checkTerm(ctx context.Context) {
 	if err == nil {
 		active = new(cluster.HAState == "ACTIVE")
 	}
+	if cluster.HAState == "INITIALIZING" {
+		p.doubted.Store(true)
+	}
 	p.active.Store(active)
 	p.agenda.pause(!p.isActive())
 	if !p.isActive() {

@@ -93,7 +93,7 @@ var (
 func get[T any](ctx context.Context, c *Client, path string, query url.Values, root string, limit allowance) (T, error) {
 	var reply T
 	address := c.base.JoinPath(path)
-	body, err := c.fetch(ctx, *address, query, limit)
+	body, err := c.fetch(ctx, *address, query, "application/json", limit)
 	if err == nil {
 		err = decode(body, root, &reply)
 	}
@@ -103,7 +103,20 @@ func get[T any](ctx context.Context, c *Client, path string, query url.Values, r
 	return reply, nil
 }
 
-func (c *Client) fetch(ctx context.Context, address url.URL, query url.Values, limit allowance) ([]byte, error) {
+func getXML[T any](ctx context.Context, c *Client, path string) (T, error) {
+	var reply T
+	address := c.base.JoinPath(path)
+	body, err := c.fetch(ctx, *address, nil, "application/xml", oneEntity)
+	if err == nil {
+		err = decodeXML(body, &reply)
+	}
+	if err != nil {
+		return reply, fmt.Errorf("get %s: %w", address, err)
+	}
+	return reply, nil
+}
+
+func (c *Client) fetch(ctx context.Context, address url.URL, query url.Values, mediaType string, limit allowance) ([]byte, error) {
 	if err := c.limiter.Wait(ctx); err != nil {
 		return nil, err
 	}
@@ -117,7 +130,7 @@ func (c *Client) fetch(ctx context.Context, address url.URL, query url.Values, l
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("Accept", "application/json")
+	request.Header.Set("Accept", mediaType)
 	response, err := c.http.Do(request)
 	if err != nil {
 		return nil, cmp.Or(errors.Unwrap(err), err) // the wrapper only repeats the address

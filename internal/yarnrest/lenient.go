@@ -3,8 +3,10 @@ package yarnrest
 import (
 	"bytes"
 	"encoding/json"
+	"encoding/xml"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"time"
 
@@ -25,6 +27,13 @@ func decode(body []byte, root string, target any) error {
 		return nil
 	}
 	return json.Unmarshal(body, target)
+}
+
+// A program's colored output ends up in diagnostics, and Java writes it into XML, which forbids it.
+var controlCharacter = regexp.MustCompile(`[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]|&#x(?i:[0-8bcef]|1[0-9a-f]);|&#([0-8]|1[124-9]|2\d|3[01]);`)
+
+func decodeXML(body []byte, target any) error {
+	return xml.Unmarshal(controlCharacter.ReplaceAll(bytes.ToValidUTF8(body, nil), nil), target)
 }
 
 func isEmpty(value []byte) bool {
@@ -67,9 +76,12 @@ type Number struct {
 }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (n *Number) UnmarshalJSON(text []byte) error {
+func (n *Number) UnmarshalJSON(text []byte) error { return n.UnmarshalText(bytes.Trim(text, `"`)) }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (n *Number) UnmarshalText(text []byte) error {
 	const exactLimit = 1 << 53
-	if value, err := strconv.ParseFloat(string(bytes.Trim(text, `"`)), 64); err == nil && math.Abs(value) <= exactLimit {
+	if value, err := strconv.ParseFloat(string(text), 64); err == nil && math.Abs(value) <= exactLimit {
 		*n = Number{value: value, known: true}
 	}
 	return nil

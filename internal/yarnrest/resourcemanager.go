@@ -65,9 +65,9 @@ type Attempt struct {
 
 // AttemptReport is what the RM says when asked about one attempt.
 type AttemptReport struct {
-	State        Text   `json:"appAttemptState"`
-	Diagnostics  Text   `json:"diagnosticsInfo"`
-	FinishedTime Number `json:"finishedTime"`
+	State        Text   `xml:"appAttemptState"`
+	Diagnostics  Text   `xml:"diagnosticsInfo"`
+	FinishedTime Number `xml:"finishedTime"`
 }
 
 // Cluster returns the RM's term and HA state.
@@ -112,8 +112,7 @@ func (c *Client) Attempts(ctx context.Context, id events.AppID) ([]Attempt, erro
 	return reply.Items, err
 }
 
-// Attempt returns the report on one attempt.
+// Attempt returns the report on one attempt. It asks for XML, because Hadoop 3.5.0 fails to write this as JSON.
 func (c *Client) Attempt(ctx context.Context, id events.AttemptID) (AttemptReport, error) {
-	path := clusterPath + "apps/" + id.App.String() + "/appattempts/" + id.String()
-	return get[AttemptReport](ctx, c, path, nil, "appAttempt", oneEntity)
+	return getXML[AttemptReport](ctx, c, clusterPath+"apps/"+id.App.String()+"/appattempts/"+id.String())
 }
