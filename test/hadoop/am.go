@@ -40,6 +40,13 @@ func (am *AM) AskOn(nm *Daemon, memoryMB int) {
 	am.send("ask", order{MemoryMB: memoryMB, Host: nm.Host})
 }
 
+// AskAndHang requests a container in the AM's last heartbeat, so that it stays ALLOCATED.
+func (am *AM) AskAndHang(memoryMB int) {
+	am.App.t.Helper()
+	am.Hang()
+	am.Ask(memoryMB)
+}
+
 // Take waits for a container that was asked for. It is then ACQUIRED, and not started.
 func (am *AM) Take() *Container {
 	am.App.t.Helper()

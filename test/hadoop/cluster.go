@@ -50,6 +50,7 @@ func New(t testing.TB, config Config) *Cluster {
 	c := &Cluster{t: t, config: config, classpath: Classpath(t), Dir: newDir(t), Timeline: startTimeline(t)}
 	c.classpath += string(filepath.ListSeparator) + compileDriver(t, c.classpath)
 	write(t, filepath.Join(c.containerDir(), "container.sh"), containerScript)
+	require.NoError(t, os.Mkdir(c.LogDir(), 0o755))
 
 	c.RMs = []*Daemon{c.newDaemon(resourceManager, "rm1")}
 	if config.HA {

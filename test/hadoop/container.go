@@ -1,6 +1,7 @@
 package hadoop
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -76,6 +77,18 @@ func (c *Container) Exit(code int) {
 func (c *Container) Hold(memoryMB int) {
 	c.am.App.t.Helper()
 	c.Do(fmt.Sprintf("printf -v mb %%1048576s; for ((i = 0; i < %d; i++)); do held+=(\"$mb\"); done", memoryMB))
+}
+
+// AwaitSample waits until JMX shows that the container's node has measured it at this much memory or more.
+func (c *Container) AwaitSample(memoryMB float64) {
+	c.am.App.t.Helper()
+	await(c.am.App.t, "a sample of "+c.ID, func() bool {
+		var reply struct {
+			Beans []struct{ PMemUsageMBsMaxMBs float64 }
+		}
+		body, _ := c.NM().Get("/jmx?qry=Hadoop:service=NodeManager,name=ContainerResource_" + c.ID)
+		return json.Unmarshal(body, &reply) == nil && len(reply.Beans) == 1 && reply.Beans[0].PMemUsageMBsMaxMBs >= memoryMB
+	})
 }
 
 // AwaitDone waits until the container's node is done with it.

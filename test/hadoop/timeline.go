@@ -81,3 +81,12 @@ func (tl *Timeline) Containers() map[string]ReportedContainer {
 	defer tl.mutex.Unlock()
 	return maps.Clone(tl.containers)
 }
+
+// Await waits until a container has been reported.
+func (tl *Timeline) Await(t testing.TB, id string) {
+	t.Helper()
+	await(t, "the report of "+id, func() bool {
+		_, ok := tl.Containers()[id]
+		return ok
+	})
+}

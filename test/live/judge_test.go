@@ -1,0 +1,72 @@
+package live
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/internal/rmlog"
+	"github.com/yarntrail/yarntrail/test/hadoop"
+	"github.com/yarntrail/yarntrail/test/stack"
+)
+
+// judge compares the history with what the RM pushed to its Timeline Server.
+// It does so again for an import of the same logs, where more has to be inferred.
+func (s *site) judge(t *testing.T) {
+	const imported = "logs-alone"
+	s.history.Import(t, imported, rmlog.Edge, s.LogDir())
+	for _, cluster := range []string{followed, imported} {
+		var result score
+		eventually(t, func(t *assert.CollectT) {
+			result = compare(t, s.Timeline.Containers(), stack.All[history.Container](t, s.history.Client, "/containers?limit=1000&cluster="+cluster))
+		})
+		require.NotZero(t, result.observed)
+		t.Logf("Hadoop %s, %s: YARN reported %d containers, %d with an exit status: %d observed and the same, %d inferred of which %d the same, %d null",
+			hadoop.Version(), cluster, result.reported, result.observed+result.inferred+result.null,
+			result.observed, result.inferred, result.inferred-len(result.wrong), result.null)
+		for _, wrong := range result.wrong {
+			t.Log(wrong)
+		}
+	}
+}
+
+type score struct {
+	reported, observed, inferred, null int
+	wrong                              []string
+}
+
+func compare(t assert.TestingT, reported map[string]hadoop.ReportedContainer, recorded []history.Container) score {
+	result := score{reported: len(reported)}
+	var ids []string
+	for _, got := range recorded {
+		ids = append(ids, got.ID)
+		want := reported[got.ID]
+		if got.Host != nil {
+			assert.Equal(t, want.Host, *got.Host, "host of %s", got.ID)
+		}
+		if got.MemoryMB != nil && want.MemoryMB != 0 {
+			assert.Equal(t, want.MemoryMB, *got.MemoryMB, "memory of %s", got.ID)
+		}
+		switch {
+		case want.ExitStatus == nil:
+		case got.ExitStatus == nil:
+			result.null++
+			assert.EqualValues(t, -1000, *want.ExitStatus, "%s lacks its exit status", got.ID)
+		case slices.Contains(got.Inferred, "exit_status"):
+			result.inferred++
+			if int32(*got.ExitStatus) != *want.ExitStatus {
+				result.wrong = append(result.wrong, fmt.Sprintf("%s: inferred %d, reported %d", got.ID, *got.ExitStatus, *want.ExitStatus))
+			}
+		default:
+			result.observed++
+			assert.EqualValues(t, *want.ExitStatus, *got.ExitStatus, "exit status of %s, of which YARN said %q", got.ID, want.Diagnostics)
+		}
+	}
+	assert.ElementsMatch(t, slices.Collect(maps.Keys(reported)), ids, "each container, once")
+	return result
+}
