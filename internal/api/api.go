@@ -35,6 +35,7 @@ func New(config Config) http.Handler {
 	settings.OpenAPIPath = prefix + "/openapi"
 	// huma's documentation page loads scripts from the internet, and its hook adds $schema to every record.
 	settings.DocsPath, settings.SchemasPath, settings.CreateHooks = "", "", nil
+	settings.Formats = map[string]huma.Format{"application/json": jsonFormat, "json": jsonFormat}
 	// A mistyped filter must not pass for an unfiltered answer.
 	settings.RejectUnknownQueryParameters = true
 

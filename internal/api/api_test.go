@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cloudevents/sdk-go/v2/event"
+	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -56,6 +57,9 @@ func TestRoutes(t *testing.T) {
 		events.New(rm, events.AppFinished, app(3), "", minute(9), events.App{State: events.StateFinished, FinalStatus: events.StatusFailed}),
 		events.New(events.RMSource("west"), events.AppSubmitted, app(3), "", minute(4), nil),
 		events.New(tool, events.AppDescribed, app(1), "", minute(5), events.App{User: "zed", Type: "TEZ"}),
+		events.New(tool, events.AppFinished, app(1), "", minute(5), events.App{State: events.StateFailed}),
+		events.New(tool, events.AttemptFinished, master.Attempt.String(), "", minute(5), events.Attempt{State: events.StateFailed}),
+		events.New(tool, events.AttemptCreated, "appattempt_1740992400000_0001_000002", "", minute(5), nil),
 		events.New(rm, events.AttemptMasterAssigned, master.Attempt.String(), "", minute(1), events.Attempt{AMContainerID: master}),
 		events.New(nm, events.ContainerStarted, container(1), "", minute(1), nil),
 		events.New(nm, events.ContainerCreated, container(999999), "", minute(2), events.Container{Node: "n1:1"}),
@@ -100,6 +104,8 @@ func TestRoutes(t *testing.T) {
 	t.Run("other producers fill gaps and rank below the daemons", func(t *testing.T) {
 		first := stack.Get[history.App](t, r.Client, "/apps/"+app(1))
 		assert.Equal(t, []*string{new("ana"), new("TEZ")}, []*string{first.User, first.Type})
+		assert.Equal(t, []any{new(history.Submitted), new(uint64(1))}, []any{first.State, first.Attempts})
+		assert.Equal(t, new(history.Allocated), stack.All[history.Attempt](t, r.Client, "/apps/"+app(1)+"/attempts")[0].State)
 		killed := stack.Get[history.Container](t, r.Client, "/containers/"+container(999999))
 		assert.Equal(t, []any{new(events.OutcomeKilled), new(uint32(3))}, []any{killed.Outcome, killed.Vcores})
 		theirs := stack.Get[history.Container](t, r.Client, "/containers/"+container(1000000))
@@ -182,9 +188,35 @@ func TestRoutes(t *testing.T) {
 		}
 	})
 
-	t.Run("OpenAPI describes the routes", func(t *testing.T) {
-		document := stack.Get[struct{ Paths map[string]any }](t, r.Client, "/openapi.json")
-		assert.Contains(t, document.Paths, "/api/v1/apps/{id}/containers")
+	t.Run("times have three decimals", func(t *testing.T) {
+		_, body := r.Fetch(t, "/apps/"+app(1))
+		assert.Contains(t, body, `"submitted_at":"2025-03-03T09:01:00.000Z"`)
+		_, body = r.Fetch(t, "/apps/"+app(1)+"/events")
+		assert.Contains(t, body, `"time":"2025-03-03T09:01:00.000Z"`)
+	})
+
+	t.Run("every answer fits the OpenAPI document", func(t *testing.T) {
+		_, text := r.Fetch(t, "/openapi.json")
+		var document struct {
+			Paths map[string]struct {
+				Get struct {
+					Responses map[string]struct {
+						Content map[string]struct{ Schema *jsonschema.Schema }
+					}
+				}
+			}
+			Components struct{ Schemas map[string]*jsonschema.Schema }
+		}
+		require.NoError(t, json.Unmarshal([]byte(strings.ReplaceAll(text, "#/components/schemas/", "#/$defs/")), &document))
+		require.Greater(t, len(document.Paths), 10)
+		examples := strings.NewReplacer("/api/v1", "", "apps/{id}", "apps/"+app(1), "containers/{id}", "containers/"+container(1), "nodes/{id}", "nodes/n1")
+		for path, item := range document.Paths {
+			schema := item.Get.Responses["200"].Content["application/json"].Schema
+			schema.Defs = document.Components.Schemas
+			resolved, err := schema.Resolve(nil)
+			require.NoError(t, err)
+			assert.NoError(t, resolved.Validate(stack.Get[any](t, r.Client, examples.Replace(path))), path)
+		}
 	})
 }
 

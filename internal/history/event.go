@@ -10,6 +10,10 @@ import (
 
 // Event is a stored CloudEvent. It encodes in the CloudEvents JSON format.
 type Event struct {
+	_ struct{} `json:"-" additionalProperties:"true"`
+	// Payload is filled only by decoding. It gives the OpenAPI document the field.
+	Payload json.RawMessage `json:"data,omitempty" column:"-"`
+
 	ID      string      `json:"id"`
 	Source  string      `json:"source"`
 	Type    events.Type `json:"type"`
@@ -29,11 +33,11 @@ func (e Event) MarshalJSON() ([]byte, error) {
 		Source      string          `json:"source"`
 		Type        events.Type     `json:"type"`
 		Subject     string          `json:"subject,omitempty"`
-		Time        time.Time       `json:"time"`
+		Time        string          `json:"time"`
 		ContentType string          `json:"datacontenttype,omitempty"`
 		Data        json.RawMessage `json:"data,omitempty"`
 		DataBase64  []byte          `json:"data_base64,omitempty"`
-	}{SpecVersion: "1.0", ID: e.ID, Source: e.Source, Type: e.Type, Subject: e.Subject, Time: e.Time}
+	}{SpecVersion: "1.0", ID: e.ID, Source: e.Source, Type: e.Type, Subject: e.Subject, Time: e.Time.UTC().Format(TimeLayout)}
 
 	var declared struct {
 		ContentType string `json:"datacontenttype"`

@@ -4,6 +4,9 @@
 // A nil pointer is unknown.
 package history
 
+// TimeLayout has a fixed width, so that times sort as text.
+const TimeLayout = "2006-01-02T15:04:05.000Z07:00"
+
 // Page is one piece of a list.
 type Page[T any] struct {
 	Items []T     `json:"items" nullable:"false"`

@@ -61,7 +61,7 @@ func (im *Import) Run(ctx context.Context, sender Sender, out io.Writer) (Summar
 		r.console.printf("warning: %s", warning)
 	}
 	for _, stream := range im.catalog.Streams {
-		if err := r.importStream(ctx, stream); err != nil {
+		if err := r.importLog(ctx, stream); err != nil {
 			return r.summary, err
 		}
 	}

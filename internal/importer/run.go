@@ -1,8 +1,10 @@
 package importer
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/logfiles"
@@ -48,12 +50,41 @@ func newRun(im *Import, sender Sender, console *console) *run {
 	return r
 }
 
+// importLog starts afresh after a missing file, because what a tracker remembers is stale by then.
+func (r *run) importLog(ctx context.Context, log logfiles.Stream) error {
+	if log.Daemon == logrecord.NodeManager && log.Host == "" {
+		r.console.printf("warning: %s does not say which node wrote it; add that NodeManager's earlier logs, "+
+			"or name the file like hadoop-yarn-nodemanager-HOST.log", log.Files[0].Path)
+	}
+	var previous *logfiles.File
+	for _, stream := range log.Unbroken() {
+		if previous != nil {
+			next := stream.Files[0]
+			r.console.printf("warning: a rotated file is missing between %s and %s, so some records will be incomplete", previous.Path, next.Path)
+			if err := r.add(ctx, []events.Event{r.gap(stream, previous.Last, next.First)}); err != nil {
+				return err
+			}
+		}
+		if err := r.importStream(ctx, stream); err != nil {
+			return err
+		}
+		previous = stream.Files[len(stream.Files)-1]
+	}
+	return nil
+}
+
+func (r *run) gap(stream logfiles.Stream, since, until time.Time) events.Event {
+	source := events.NMSource(r.config.Cluster, stream.Host)
+	if stream.Daemon == logrecord.ResourceManager {
+		source = events.RMSource(r.config.Cluster)
+	}
+	return events.New(source, events.GapFound, cmp.Or(stream.Host, "unknown"), until.Format("20060102T150405.000"), until, events.Gap{
+		Kind: events.GapLog, Since: since.UTC(), Until: until.UTC(), Detail: "a rotated file was missing from an import",
+	})
+}
+
 func (r *run) importStream(ctx context.Context, stream logfiles.Stream) error {
 	tracker, reads := r.trackerFor(stream)
-	if stream.Daemon == logrecord.NodeManager && stream.Host == "" {
-		r.console.printf("warning: %s does not say which node wrote it; add that NodeManager's earlier logs, "+
-			"or name the file like hadoop-yarn-nodemanager-HOST.log", stream.Files[0].Path)
-	}
 	err := stream.Read(ctx, r.config.Zone, logfiles.Visitor{
 		Keep: reads,
 		Entry: func(entry logrecord.Entry) error {

@@ -46,6 +46,11 @@ func (r rotation) olderThan(other rotation) bool {
 	return r.date != "" && (other.date == "" || r.date < other.date)
 }
 
+// skipsTo reports whether the numbers say that a file was rotated away between r and next.
+func (r rotation) skipsTo(next rotation) bool {
+	return r.family == next.family && r.date == next.date && r.number > next.number+1
+}
+
 // hostInFileName returns HOST from a name such as hadoop-yarn-nodemanager-HOST.log.1, or "".
 func hostInFileName(path string) string {
 	if match := hostInName.FindStringSubmatch(filepath.Base(rotationOf(path).family)); match != nil {

@@ -17,6 +17,19 @@ type Stream struct {
 	Files []*File
 }
 
+// Unbroken splits the stream where the numbers of rotated files show that one is missing.
+func (s Stream) Unbroken() []Stream {
+	var parts []Stream
+	for i, file := range s.Files {
+		if i == 0 || rotationOf(s.Files[i-1].Path).skipsTo(rotationOf(file.Path)) {
+			parts = append(parts, Stream{Daemon: s.Daemon, Host: s.Host})
+		}
+		last := &parts[len(parts)-1]
+		last.Files = append(last.Files, file)
+	}
+	return parts
+}
+
 // Visitor receives what a stream holds. Only Entry is required.
 type Visitor struct {
 	// Keep chooses records by their logger, as in logrecord.Options.

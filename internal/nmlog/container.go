@@ -20,6 +20,9 @@ type container struct {
 	Created   bool   `json:"created,omitzero"`
 	Started   *bool  `json:"started,omitzero"`
 
+	// Watched containers were in the log before they began to end, so it has any order to kill them.
+	Watched bool `json:"watched,omitzero"`
+
 	// Exit is the state by which the container left, if by itself: EXITED_WITH_… or LOCALIZATION_FAILED.
 	Exit   string `json:"exit,omitzero"`
 	Killed bool   `json:"killed,omitzero"`
@@ -59,6 +62,9 @@ func (c *container) ending() events.Container {
 		if c.CgroupKilled {
 			data.Outcome, data.OutcomeInferred = events.OutcomeOutOfMemory, false
 		}
+	case c.Killed && c.KillStatus == 0 && !c.Created && !c.Watched:
+		// The order may be just before the start of the log.
+		data.Outcome, data.OutcomeInferred = events.OutcomeUnknown, true
 	case c.Killed || c.KillStatus != 0:
 		status := c.KillStatus
 		if status == 0 {

@@ -66,7 +66,10 @@ var scenarios = map[string]struct {
 	},
 	"143 after a stop request is no failure": {join(stop, killed), []string{inferredKill("stopped_by_am", "-105") + "}"}},
 	"a kill that nothing explains is the RM's": {
-		join(killed[:1], stop, killed[1:], stop), []string{inferredKill("killed", "-106") + "}"},
+		join(goes("SCHEDULED RUNNING"), killed[:1], stop, killed[1:], stop), []string{"started {}", inferredKill("killed", "-106") + "}"},
+	},
+	"a log that starts at a kill does not say whose it was": {
+		killed, []string{"finished {started:true,outcome:unknown,outcome_inferred:true,process_exit_code:143}"},
 	},
 	"killed at the app's end": {join(goes("SCHEDULED RUNNING"), appEnds, killed), []string{"started {}", inferredKill("killed", "-107") + "}"}},
 	"arrived after the app's end": {

@@ -57,6 +57,7 @@ func (t *Tracker) readTransition(message string) error {
 	case isBeforeLaunch(from) && isEnding(to) && c.Started == nil:
 		c.Started = new(false)
 	}
+	c.Watched = c.Watched || !isEnding(to)
 	c.enter(from)
 	c.enter(to)
 	if to == "DONE" {

@@ -155,6 +155,15 @@ func (t *Tracker) readAssignment(message string) error {
 	return t.place(yarntext.Word(rest), "placement", yarntext.After(rest, "of capacity "), yarntext.WordAfter(rest, "on host "))
 }
 
+// readNodeToken reads the node of an attempt's first container there, which some schedulers log nowhere else.
+func (t *Tracker) readNodeToken(message string) error {
+	rest, sent := strings.CutPrefix(message, "Sending NMToken for nodeId : ")
+	if !sent {
+		return nil
+	}
+	return t.place(yarntext.WordAfter(rest, "for container : "), "node", "", yarntext.Word(rest))
+}
+
 // place adds a size and perhaps a node to a container, on its own if the allocation is already out.
 func (t *Tracker) place(containerID, topic, resource, node string) error {
 	id, err := events.ParseContainerID(containerID)
@@ -164,11 +173,12 @@ func (t *Tracker) place(containerID, topic, resource, node string) error {
 	late := container{Node: keep(node)}
 	late.setSize(resource)
 	c := t.app(id.Attempt.App).Containers[id]
+	news := late.MemoryMB != nil || late.Node != "" && (c == nil || c.Node == "")
 	if c != nil {
 		c.Node = cmp.Or(late.Node, c.Node)
 		c.setSize(resource)
 	}
-	if t.scope == All && (c == nil || c.Announced) && late.MemoryMB != nil {
+	if t.scope == All && (c == nil || c.Announced) && news {
 		t.emitAt(t.now, events.ContainerDescribed, id.String(), topic, late.placement())
 	}
 	return nil

@@ -53,6 +53,7 @@ var readers = map[string]func(*Tracker, string) error{
 	"SchedulerNode":                   (*Tracker).readAssignment,
 	"FiCaSchedulerNode":               (*Tracker).readAssignment,
 	"FSSchedulerNode":                 (*Tracker).readAssignment,
+	"NMTokenSecretManagerInRM":        (*Tracker).readNodeToken,
 	"RMAuditLogger":                   (*Tracker).readAudit,
 	"AbstractYarnScheduler":           (*Tracker).readScheduler,
 	"CapacityScheduler":               (*Tracker).readScheduler,

@@ -59,6 +59,14 @@ func TestDamagedLifecycleLinesAreErrors(t *testing.T) {
 	}
 }
 
+func TestANodeTokenNamesTheNode(t *testing.T) {
+	const id = "container_1700000000000_0001_01_000002"
+	token := log{"NMTokenSecretManagerInRM: Sending NMToken for nodeId : n7:45454 for container : " + id}
+	found := track(t, Edge, join(containerGoes(id, "NEW ALLOCATED"), token, containerGoes(id, "ALLOCATED ACQUIRED RELEASED")))
+	require.Len(t, found, 1)
+	assert.Equal(t, "n7:45454", found[0].Data.(events.Container).Node)
+}
+
 func TestOtherLinesAreIgnored(t *testing.T) {
 	records := log{
 		"RMAppImpl: $app State change from NEW to FINISHED on event = RECOVER",

@@ -45,6 +45,8 @@ WITH
         memory_seconds Nullable(UInt64), vcore_seconds Nullable(UInt64),
         preempted_memory_seconds Nullable(UInt64), preempted_vcore_seconds Nullable(UInt64))') AS d,
     splitByChar('.', type)[3] AS fact,
+    -- The RM's list of apps shows a live state, but not since when. The publisher puts it in the id.
+    if(splitByChar('/', id)[3] = 'listed', indexOf(['SUBMITTED', 'ACCEPTED', 'RUNNING'], splitByChar('/', id)[4]), 0) AS listed_stage,
     toUnixTimestamp64Milli(time) AS ms
 SELECT
     app_id,
@@ -58,7 +60,7 @@ SELECT
     nullIf(d.type, '') AS app_type,
     if(JSONType(data, 'tags') = 'Array', JSONExtractRaw(data, 'tags'), NULL) AS tags_json,
     multiIf(fact = 'submitted', (0, 1), fact = 'accepted', (0, 2), fact IN ('retrying', 'recovered'), (ms, 2),
-        fact = 'running', (ms, 3), (0, 0)) AS progress,
+        fact = 'running', (ms, 3), (0, toUInt8(listed_stage))) AS progress,
     nullIf(d.state, '') AS end_state,
     nullIf(d.final_status, '') AS final_status,
     nullIf(d.diagnostics, '') AS diagnostics,
@@ -95,18 +97,24 @@ WHERE app_id != '' AND type != 'yarntrail.container.reported.v1'
 GROUP BY app_id, cluster;
 
 CREATE VIEW IF NOT EXISTS merged_apps AS
+WITH
+    end_state IS NULL AND finished_at IS NULL AND rm_last_seen_at IS NOT NULL AS left_open,
+    arrayFirstOrNull(at -> at > assumeNotNull(rm_last_seen_at), c.activations) AS dropped_at,
+    arrayFirstOrNull(at -> at > assumeNotNull(rm_last_seen_at), c.gap_ends) AS gap_end
 SELECT
     a.* EXCEPT (app_id, cluster),
     a.app_id AS app_id,
     a.cluster AS cluster,
     c.activations[-1] AS last_activation,
-    if(end_state IS NULL AND finished_at IS NULL AND rm_last_seen_at IS NOT NULL,
-        arrayFirstOrNull(at -> at > assumeNotNull(rm_last_seen_at), c.activations), NULL) AS abandoned_at,
-    end_state IS NOT NULL OR finished_at IS NOT NULL OR abandoned_at IS NOT NULL AS ended
+    -- It may have ended in a missing stretch of the log, and is then neither running nor abandoned.
+    left_open AND gap_end IS NOT NULL AND ifNull(gap_end <= dropped_at, true) AS lost_track,
+    if(left_open AND NOT lost_track, dropped_at, NULL) AS abandoned_at,
+    end_state IS NOT NULL OR finished_at IS NOT NULL OR (left_open AND dropped_at IS NOT NULL) AS ended
 FROM
 (
     -- FINAL leaves one row per rank, and argMax passes over those that lack the value.
-    WITH (f.rank, f.moved_at) AS precedence
+    -- Only the RM can end an app that it tracks.
+    WITH (f.rank, f.moved_at) AS precedence, max(f.rank != 'other') AS rm_tracks
     SELECT
         app_id,
         cluster,
@@ -115,13 +123,13 @@ FROM
         argMax(f.queue, precedence) AS queue,
         argMax(f.app_type, precedence) AS app_type,
         argMax(f.tags_json, precedence) AS tags_json,
-        argMax(f.end_state, precedence) AS end_state,
-        argMax(f.final_status, precedence) AS final_status,
+        if(rm_tracks, argMaxIf(f.end_state, precedence, f.rank != 'other'), argMax(f.end_state, precedence)) AS end_state,
+        if(rm_tracks, argMaxIf(f.final_status, precedence, f.rank != 'other'), argMax(f.final_status, precedence)) AS final_status,
         argMax(f.diagnostics, precedence) AS diagnostics,
         argMax(f.tracking_url, precedence) AS tracking_url,
         argMax(f.submitted_at, precedence) AS submitted_at,
         argMax(f.started_at, precedence) AS started_at,
-        argMax(f.finished_at, precedence) AS finished_at,
+        if(rm_tracks, argMaxIf(f.finished_at, precedence, f.rank != 'other'), argMax(f.finished_at, precedence)) AS finished_at,
         argMax(f.max_attempts, precedence) AS max_attempts,
         argMax(f.validity_interval_ms, precedence) AS validity_interval_ms,
         argMax(f.memory_seconds, precedence) AS memory_seconds,

@@ -22,6 +22,11 @@ CREATE TABLE IF NOT EXISTS attempt_facts
     finished_at     SimpleAggregateFunction(min, Nullable(DateTime64(3, 'UTC'))) CODEC(ZSTD(1)),
     ending_at       SimpleAggregateFunction(min, Nullable(DateTime64(3, 'UTC'))) CODEC(ZSTD(1)),
     last_seen_at    SimpleAggregateFunction(max, DateTime64(3, 'UTC')) CODEC(ZSTD(1)),
+    -- What the RM's list of attempts showed. It fills in only where the log is silent.
+    listed_stage    SimpleAggregateFunction(max, UInt8),
+    listed_end      SimpleAggregateFunction(max, Nullable(String)) CODEC(ZSTD(1)),
+    listed_from     SimpleAggregateFunction(min, Nullable(DateTime64(3, 'UTC'))) CODEC(ZSTD(1)),
+    listed_until    SimpleAggregateFunction(min, Nullable(DateTime64(3, 'UTC'))) CODEC(ZSTD(1)),
     -- Each RM term in which the attempt lived owes one tally. Both are keyed by the event id's discriminator.
     terms           SimpleAggregateFunction(groupUniqArrayArray, Array(String)) CODEC(ZSTD(1)),
     tallies         SimpleAggregateFunction(maxMap, Map(String, UInt32)) CODEC(ZSTD(1))
@@ -37,7 +42,8 @@ WITH
         am_exit_status Nullable(Int32), timed_out Bool, launch_failed Bool, diagnostics String,
         allocated_containers Nullable(UInt32))') AS d,
     splitByChar('.', type)[3] AS fact,
-    splitByChar('/', id)[3] AS term
+    splitByChar('/', id)[3] AS term,
+    if(fact = 'described' AND term = 'listed', splitByChar('/', id)[4], '') AS listed
 SELECT
     app_id,
     cluster,
@@ -47,7 +53,7 @@ SELECT
     nullIf(d.am_node, '') AS am_node,
     toUInt8(d.unmanaged) AS unmanaged,
     if(fact = 'ending', nullIf(d.state, ''), NULL) AS ending_state,
-    if(fact != 'ending', nullIf(d.state, ''), NULL) AS end_state,
+    if(fact != 'ending' AND listed = '', nullIf(d.state, ''), NULL) AS end_state,
     d.am_exit_status AS stored_status,
     toUInt8(d.timed_out) AS timed_out,
     toUInt8(d.launch_failed) AS launch_failed,
@@ -58,6 +64,10 @@ SELECT
     if(fact = 'finished', time, NULL) AS finished_at,
     if(fact = 'ending', time, NULL) AS ending_at,
     if(fact = 'tallied', toDateTime64(0, 3, 'UTC'), time) AS last_seen_at,
+    toUInt8(indexOf(['SCHEDULED', 'ALLOCATED', 'LAUNCHED', 'RUNNING'], listed)) AS listed_stage,
+    if(listed != '', nullIf(d.state, ''), NULL) AS listed_end,
+    if(listed NOT IN ('', 'ended'), time, NULL) AS listed_from,
+    if(listed = 'ended', time, NULL) AS listed_until,
     if(fact IN ('created', 'recovered') AND d.state = '', [term], []) AS terms,
     mapFilter((k, v) -> d.allocated_containers IS NOT NULL, map(term, ifNull(d.allocated_containers, 0))) AS tallies
 FROM event_feed
@@ -73,16 +83,21 @@ SELECT
     argMax(f.am_container_id, from_rm) AS am_container_id,
     argMax(f.am_node, from_rm) AS am_node,
     argMax(f.unmanaged, from_rm) AS unmanaged,
-    argMax(coalesce(f.end_state, f.ending_state), from_rm) AS end_state,
+    max(from_rm) AS named_by_rm,
+    toUInt32OrZero(splitByChar('_', attempt_id)[4]) AS number,
+    -- In a tuple the RM's null counts too: only the RM can end an attempt that it tracks.
+    argMax(tuple(coalesce(f.end_state, f.ending_state, f.listed_end)), from_rm).1 AS end_state,
+    max(f.listed_end IS NOT NULL AND f.end_state IS NULL AND f.ending_state IS NULL) AS end_only_listed,
+    max(f.listed_stage) AS listed_stage,
     ifNull(argMax(f.ending_state = 'FINISHED' AND f.end_state IS NULL, from_rm), false) AS finishing,
-    argMax(f.stored_status, from_rm) AS stored_status,
+    argMax(tuple(f.stored_status), from_rm).1 AS stored_status,
     argMax(f.timed_out, from_rm) AS timed_out,
     argMax(f.launch_failed, from_rm) AS launch_failed,
     argMax(nullIf(f.diagnostics.2, ''), from_rm) AS diagnostics,
-    argMax(f.created_at, from_rm) AS created_at,
+    argMax(coalesce(f.created_at, f.listed_from), from_rm) AS created_at,
     argMax(f.launched_at, from_rm) AS launched_at,
     argMax(f.registered_at, from_rm) AS registered_at,
-    argMax(coalesce(f.finished_at, f.ending_at), from_rm) AS finished_at,
+    argMax(tuple(coalesce(f.finished_at, f.ending_at, f.listed_until)), from_rm).1 AS finished_at,
     argMax(f.last_seen_at, from_rm) AS last_seen_at,
     anyIf(if(f.created_at IS NOT NULL AND hasAll(mapKeys(f.tallies), f.terms), arraySum(mapValues(f.tallies)), NULL), from_rm)
         AS allocated_containers,
@@ -90,8 +105,9 @@ SELECT
     maxIf(f.am_container_id IS NOT NULL OR f.unmanaged OR (f.created_at IS NOT NULL AND f.end_state IS NOT NULL
         AND f.launched_at IS NULL AND f.registered_at IS NULL), from_rm) AS master_known,
     anyIf(f.am_container_id, from_rm) AS master_id,
-    multiIf(end_state IS NULL OR end_state != 'FAILED', false, stored_status IS NULL, NULL,
-        stored_status NOT IN (-100, -101, -102, -106)) AS counts
+    -- Whether it counts toward max_attempts, once it has ended.
+    multiIf(end_state IS NULL, NULL, end_state != 'FAILED', false, stored_status IS NULL, NULL,
+        stored_status NOT IN (-100, -101, -102, -106)) AS verdict
 FROM attempt_facts AS f FINAL
 GROUP BY app_id, cluster, attempt_id;
 
@@ -135,7 +151,7 @@ SELECT
     app_type AS type,
     JSONExtract(ifNull(tags_json, '[]'), 'Array(String)') AS tags,
     toBool(tags_json IS NOT NULL) AS tags_known,
-    multiIf(end_state IS NOT NULL, end_state, abandoned_at IS NOT NULL, 'ABANDONED', ended OR stage = 0, NULL,
+    multiIf(end_state IS NOT NULL, end_state, abandoned_at IS NOT NULL, 'ABANDONED', ended OR lost_track OR stage = 0, NULL,
         ['SUBMITTED', 'ACCEPTED', 'RUNNING'][stage]) AS state,
     final_status,
     submitted_at,
@@ -147,7 +163,7 @@ SELECT
     diagnostics,
     tracking_url,
     if(attempts_seen, t.recorded, NULL) AS attempts,
-    if(attempts_seen AND t.judged >= t.last_number, t.counted, NULL) AS counted_failures,
+    if(attempts_seen AND NOT lost_track AND t.judged + (t.last_open AND ifNull(end_state != 'FAILED', true)) >= t.last_number, t.counted, NULL) AS counted_failures,
     max_attempts,
     validity_interval_ms,
     memory_seconds,
@@ -158,8 +174,16 @@ SELECT
 FROM merged_apps AS a
 LEFT JOIN
 (
-    SELECT app_id, cluster, count() AS recorded, count(counts) AS judged, countIf(ifNull(counts, false)) AS counted,
-        max(toUInt64OrZero(splitByChar('_', attempt_id)[4])) AS last_number
+    -- The attempts that other producers name count only if the RM has named none.
+    WITH max(named_by_rm) + 1 AS side
+    SELECT
+        app_id,
+        cluster,
+        [count(), countIf(named_by_rm)][side] AS recorded,
+        [count(verdict), countIf(named_by_rm AND verdict IS NOT NULL)][side] AS judged,
+        [countIf(ifNull(verdict, false)), countIf(named_by_rm AND ifNull(verdict, false))][side] AS counted,
+        max((named_by_rm, number)).2 AS last_number,
+        argMax(end_state IS NULL, (named_by_rm, number)) AS last_open
     FROM merged_attempts
     GROUP BY app_id, cluster
 ) AS t ON t.app_id = a.app_id AND t.cluster = a.cluster;

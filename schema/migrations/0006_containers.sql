@@ -71,12 +71,14 @@ SELECT
     coalesce(nm_peak_cpu_percent, toUInt32OrNull(other['peak_cpu_percent'])) AS peak_cpu_percent,
     coalesce(nm_mean_cpu_percent, toUInt32OrNull(other['mean_cpu_percent'])) AS mean_cpu_percent,
     arrayFilter((daemon, seen) -> seen, ['rm', 'nm'], [rm_seen, nm_seen]) AS seen_by,
-    arrayFilter((field, deduced) -> deduced, ['node', 'started', 'outcome', 'exit_status', 'allocated_at'], [
+    arrayFilter((field, deduced) -> deduced, ['node', 'started', 'outcome', 'exit_status', 'diagnostics', 'allocated_at'], [
         seen_node IS NULL AND ifNull(nm_host, '') != '',
         seen_started IS NULL AND likely_started IS NOT NULL,
         multiIf(witness = 'rm', NOT rm_outcome_observed, witness = 'nm', nm_observed_outcome <= 1,
             witness = 'other', other['outcome_inferred'] = 'true', witness = '' AND is_over),
-        rm_exit_status IS NULL AND am_status = -1000 AND nm_observed_status IS NULL AND nm_inferred_status IS NOT NULL,
+        if(rm_exit_status IS NOT NULL, NOT rm_outcome_observed AND ifNull(rm_exit_status != am_status, false),
+            am_status = -1000 AND nm_observed_status IS NULL AND nm_inferred_status IS NOT NULL),
+        rm_diagnostics IS NOT NULL AND rm_cause != '' AND NOT rm_outcome_observed,
         rm_allocated_at IS NULL AND nm_created_at IS NOT NULL]) AS inferred
 FROM
 (
@@ -87,7 +89,8 @@ FROM
         multiIf(rm_cause != '', 'rm', am_outcome != '' AND (am_status < 0 OR node_outcome IN ('', 'unknown')), 'am',
             node_outcome NOT IN ('', 'unknown'), 'nm', other['outcome'] != '', 'other', '') AS witness,
         rm_finished_at IS NOT NULL OR nm_finished_at IS NOT NULL OR other['yarntrail.container.finished.v1'] != ''
-            OR node_outcome != '' OR am_status != -1000 OR (orphaned AND NOT recovered AND NOT nm_seen) OR app_ended AS is_over,
+            OR node_outcome != '' OR am_status != -1000 OR (orphaned AND NOT recovered AND NOT nm_seen) OR app_ended
+            OR (master AND end_only_listed) AS is_over,
         multiIf(nm_started_at IS NOT NULL, true, nm_started IS NOT NULL, nm_started = 1,
             (rm_stage = 1 OR rm_cause = 'expired') AND NOT reported AND NOT recovered AND NOT nm_seen, false, NULL) AS seen_started,
         multiIf(master AND registered, true,
@@ -103,8 +106,9 @@ FROM
             c.first_seen_at AS first_seen_at, c.last_seen_at AS last_seen_at, c.nm_seen AS nm_seen,
             a.user AS app_user, a.queue AS queue, a.ended AS app_ended,
             t.master_known AS master_known,
+            t.end_only_listed AS end_only_listed,
             t.diagnostics AS attempt_diagnostics,
-            t.registered_at IS NOT NULL AS registered,
+            t.registered_at IS NOT NULL OR t.listed_stage = 4 AS registered,
             ifNull(t.end_state = 'FAILED', false) AS attempt_failed,
             ifNull(t.master_id = container_id, false) AS master,
             -- A kill that the log does not explain is the clean-up if its attempt had ended.
@@ -147,7 +151,7 @@ CREATE VIEW IF NOT EXISTS attempts
     am_node                    Nullable(String)               COMMENT 'Node of that container.',
     unmanaged                  Nullable(Bool)                 COMMENT 'Whether its AM ran outside YARN.',
     am_exit_status             Nullable(Int32)                COMMENT 'Exit status that the RM stored for it. Null for -1000, which means none.',
-    counts_toward_max_attempts Nullable(Bool)                 COMMENT 'True only if it FAILED and YARN holds that against the app. Null if it failed and the stored status is missing.',
+    counts_toward_max_attempts Nullable(Bool)                 COMMENT 'True only if it FAILED and YARN holds that against the app. Null if its end or the stored status is missing.',
     timed_out                  Bool                           COMMENT 'Whether it is known to have failed because its AM fell silent.',
     launch_failed              Bool                           COMMENT 'Whether the RM is known to have failed to start its AM.',
     diagnostics                Nullable(String)               COMMENT 'What the RM said about its end.',
@@ -164,22 +168,24 @@ CREATE VIEW IF NOT EXISTS attempts
 ) AS
 WITH
     a.last_activation > t.last_seen_at AS left_behind,
-    number = 1 AND ifNull(t.end_state = 'FINISHED', false) AND a.memory_seconds IS NOT NULL AS sole,
+    -- It cannot be running, and no event says how it ended.
+    t.end_state IS NULL AND (number < l.last_number OR a.lost_track OR (a.ended AND a.abandoned_at IS NULL) OR t.finished_at IS NOT NULL) AS end_missing,
+    l.last_number = 1 AND ifNull(t.end_state = a.end_state, false) AND a.memory_seconds IS NOT NULL AS sole,
     ifNull(c.measured = c.recorded AND c.recorded = t.allocated_containers, false) AS whole
 SELECT
     t.attempt_id AS id,
     t.cluster AS cluster,
     t.app_id AS app_id,
-    toUInt32OrZero(splitByChar('_', t.attempt_id)[4]) AS number,
+    t.number AS number,
     multiIf(finishing AND NOT a.summarized AND NOT left_behind, 'FINISHING', t.end_state IS NOT NULL, t.end_state,
-        a.abandoned_at IS NOT NULL, 'ABANDONED', a.ended OR t.finished_at IS NOT NULL, NULL,
-        registered_at IS NOT NULL, 'RUNNING', launched_at IS NOT NULL, 'LAUNCHED',
+        end_missing, NULL, a.abandoned_at IS NOT NULL, 'ABANDONED',
+        registered_at IS NOT NULL OR t.listed_stage = 4, 'RUNNING', launched_at IS NOT NULL OR t.listed_stage = 3, 'LAUNCHED',
         am_container_id IS NOT NULL, 'ALLOCATED', created_at IS NOT NULL, 'SCHEDULED', NULL) AS state,
     am_container_id,
     am_node,
     if(t.unmanaged OR am_container_id IS NOT NULL, toBool(t.unmanaged), NULL) AS unmanaged,
     nullIf(stored_status, -1000) AS am_exit_status,
-    toBool(counts) AS counts_toward_max_attempts,
+    toBool(if(t.end_state IS NULL AND NOT end_missing, false, verdict)) AS counts_toward_max_attempts,
     toBool(t.timed_out AND ifNull(t.end_state = 'FAILED', false)) AS timed_out,
     toBool(t.launch_failed) AS launch_failed,
     t.diagnostics AS diagnostics,
@@ -190,14 +196,20 @@ SELECT
     t.allocated_containers AS allocated_containers,
     c.recorded AS recorded_containers,
     multiIf(c.recorded < t.allocated_containers, false, c.recorded = t.allocated_containers AND c.open = 0, true, NULL) AS complete,
-    multiIf(sole, a.memory_seconds, whole, intDiv(ifNull(c.memory_ms, 0), 1000), NULL) AS memory_seconds,
-    multiIf(sole, a.vcore_seconds, whole, intDiv(ifNull(c.vcore_ms, 0), 1000), NULL) AS vcore_seconds,
+    multiIf(sole, a.memory_seconds, whole, ifNull(c.memory_sum, 0), NULL) AS memory_seconds,
+    multiIf(sole, a.vcore_seconds, whole, ifNull(c.vcore_sum, 0), NULL) AS vcore_seconds,
     if(whole AND NOT sole, ['memory_seconds', 'vcore_seconds'], []) AS inferred
 FROM merged_attempts AS t
 LEFT JOIN merged_apps AS a ON a.app_id = t.app_id AND a.cluster = t.cluster
 LEFT JOIN
 (
-    -- YARN charges from the allocation until the RM learns of the end.
+    SELECT app_id, cluster, max((from_rm, toUInt32OrZero(splitByChar('_', attempt_id)[4]))).2 AS last_number
+    FROM attempt_facts
+    GROUP BY app_id, cluster
+) AS l ON l.app_id = t.app_id AND l.cluster = t.cluster
+LEFT JOIN
+(
+    -- YARN charges from the allocation until the RM learns of the end, and rounds each container down.
     WITH toUInt64(abs(dateDiff('millisecond', coalesce(rm_allocated_at, nm_created_at), coalesce(rm_finished_at, nm_finished_at)))) AS held_ms
     SELECT
         app_id,
@@ -206,8 +218,8 @@ LEFT JOIN
         count() AS recorded,
         countIf(rm_finished_at IS NULL AND nm_finished_at IS NULL AND (nm_host IS NOT NULL OR bitAnd(rm_marks, 3) != 1)) AS open,
         count(held_ms * coalesce(rm_memory_mb, nm_memory_mb)) AS measured,
-        sum(held_ms * coalesce(rm_memory_mb, nm_memory_mb)) AS memory_ms,
-        sum(held_ms * coalesce(rm_vcores, nm_vcores)) AS vcore_ms
+        sum(intDiv(held_ms * coalesce(rm_memory_mb, nm_memory_mb), 1000)) AS memory_sum,
+        sum(intDiv(held_ms * coalesce(rm_vcores, nm_vcores), 1000)) AS vcore_sum
     FROM container_facts FINAL
     WHERE rm_seen OR nm_host IS NOT NULL
     GROUP BY app_id, cluster, attempt_number

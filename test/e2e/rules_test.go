@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -108,7 +109,7 @@ func TestFiveRules(t *testing.T) {
 			"0001_01_000001 true succeeded 0 [rm nm] []",
 			"0001_01_000002 false released -100 [rm] [started]",
 			"0001_01_000003 false expired -100 [rm] []",
-			"0001_01_000005 false attempt_ended -100 [rm] [outcome]",
+			"0001_01_000005 false attempt_ended -100 [rm] [outcome exit_status diagnostics]",
 			"0001_01_000006 true succeeded 0 [nm] [allocated_at]",
 			"0001_01_000007 true unknown null [nm] [outcome allocated_at]",
 			"0001_01_000008 false localization_failed null [nm] [allocated_at]",
@@ -249,6 +250,48 @@ func TestWaysOfImportingAgree(t *testing.T) {
 		s.Import(t, "piecemeal", rmlog.All, file)
 	}
 	assert.Equal(t, once, answers(t, s.Client, "piecemeal"), "imported file by file")
+}
+
+func TestIncompleteLogsGiveUnknownAndNotWrong(t *testing.T) {
+	s := stack.Start(t)
+	b := newLogbook()
+	dir := t.TempDir()
+	rotate := func(name string) string {
+		path := filepath.Join(dir, name)
+		require.NoError(t, os.WriteFile(path, []byte(b.rm.String()), 0o600))
+		b.rm.Reset()
+		return path
+	}
+	for app := 1; app <= 2; app++ {
+		b.submit(app)
+		b.startAM(app, 1, 1)
+	}
+	b.container(containerID(1, 1, 2), "NEW ALLOCATED")
+	oldest := rotate("rm.log.2")
+	b.container(containerID(1, 1, 2), "ALLOCATED ACQUIRED RUNNING COMPLETED")
+	b.succeed(1, 1, 1)
+	b.endAttempt(2, 1, "FAILED", 1)
+	middle := rotate("rm.log.1")
+	b.retry(2, 2)
+	b.activate(func() {})
+	newest := rotate("rm.log")
+
+	s.Import(t, "gap", rmlog.All, oldest, newest)
+	assert.Equal(t, []string{"0002 ABANDONED null", "0001 null null"}, table(t, s.Client, "/apps", "id state counted_failures"))
+	assert.Equal(t, []string{"1 null null", "2 ABANDONED false"},
+		table(t, s.Client, "/apps/"+appID(2)+"/attempts", "number state counts_toward_max_attempts"))
+	assert.Equal(t, []string{"true unknown", "null unknown"}, table(t, s.Client, "/apps/"+appID(1)+"/containers", "started outcome"))
+	assert.Equal(t, []string{"log_lost"}, table(t, s.Client, "/gaps", "kind"))
+
+	s.Import(t, "whole", rmlog.All, dir)
+	for _, file := range []string{oldest, middle, newest} {
+		s.Import(t, "apart", rmlog.All, file)
+	}
+	for path, fields := range map[string]string{
+		"/apps": "id state counted_failures submitted_at finished_at", "/containers": "id node is_am started outcome allocated_at finished_at",
+	} {
+		assert.Equal(t, table(t, s.Client, path+"?cluster=whole", fields), table(t, s.Client, path+"?cluster=apart", fields), path)
+	}
 }
 
 // answers returns all that the API says about a cluster, without the cluster's name.

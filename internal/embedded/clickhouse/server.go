@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -72,6 +73,16 @@ func Start(ctx context.Context, config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+	server, err := startOnce(ctx, dir, library, lock, config)
+	if err != nil && strings.Contains(err.Error(), "Address already in use") {
+		// Another process took a port between the choice and ClickHouse's bind.
+		config.TCPPort, config.HTTPPort = 0, 0
+		return startOnce(ctx, dir, library, lock, config)
+	}
+	return server, err
+}
+
+func startOnce(ctx context.Context, dir, library string, lock *os.File, config Config) (*Server, error) {
 	server := &Server{dir: dir, done: make(chan struct{})}
 	server.stopped = sync.OnceValue(server.stop)
 	if err := server.prepare(config); err != nil {
