@@ -280,7 +280,7 @@ func TestReadsAreBounded(t *testing.T) {
 	s.write(1)
 	unread, err := Unread(s.config, at)
 	require.NoError(t, err)
-	assert.EqualValues(t, int64(len(s.content(".1"))+len(s.content("")))-at.Read, unread)
+	assert.Equal(t, int64(len(s.content(".1"))+len(s.content("")))-at.Read, unread)
 	s.requireAll(0)
 }
 

@@ -15,7 +15,7 @@ import (
 const (
 	chunkBytes = 64 << 10
 	// maxBatchBytes bounds the text behind one Batch.
-	maxBatchBytes = 512 << 10
+	maxBatchBytes = 128 << 10
 
 	// quietTime is how long a log must be still before its last record counts as whole.
 	quietTime = 250 * time.Millisecond
