@@ -35,6 +35,8 @@ var payloadSamples = map[string]struct {
 	"wait":       {events.WaitStarted, "appattempt_1700000000000_0001_000001"},
 	"node":       {events.NodeChanged, "n1:8041"},
 	"activation": {events.RMActivated, "rm"},
+	"heartbeat":  {events.PublisherHeartbeat, "n1"},
+	"gap":        {events.GapFound, "n1"},
 }
 
 func payloadEnum[T ~string](values []T) *jsonschema.Schema {
@@ -52,6 +54,7 @@ func generatePayloadSchema(t *testing.T, payload reflect.Type) *jsonschema.Schem
 		reflect.TypeFor[events.Outcome]():     payloadEnum(events.Outcome("").Values()),
 		reflect.TypeFor[events.Stage]():       payloadEnum(events.Stage("").Values()),
 		reflect.TypeFor[events.WaitReason]():  payloadEnum(events.WaitReason("").Values()),
+		reflect.TypeFor[events.GapKind]():     payloadEnum(events.GapKind("").Values()),
 		reflect.TypeFor[time.Time](): {Type: "string", Format: "date-time",
 			Pattern: `^(197[1-9]|19[89]\d|2[01]\d\d|2200)-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-](0\d|1[0-4]):[0-5]\d)$`},
 		reflect.TypeFor[events.ContainerID](): {Type: "string",
@@ -136,6 +139,8 @@ func TestPayloadSchemasAgreeWithValidate(t *testing.T) {
 			bad:  []string{`{}`, `{"reason":null}`, `{"Reason":"other"}`, `{"reason":"busy"}`},
 		},
 		"node":       {good: []string{`{"state":"LOST","vcores":8}`}, bad: []string{`{"state":1}`}},
+		"heartbeat":  {good: []string{`{"log":"nm.log","interval_ms":15000}`}, bad: []string{`{"log":"nm.log"}`}},
+		"gap":        {good: []string{`{"kind":"log_lost"}`}, bad: []string{`{}`, `{"kind":"other"}`}},
 		"activation": {good: []string{`{"recovered_apps":0}`}, bad: []string{`{}`, `{"recovered_apps":-1}`}},
 	} {
 		sample := payloadSamples[name]
@@ -172,5 +177,5 @@ func TestPayloadSchemasFitTheSampleLogs(t *testing.T) {
 		assert.NoError(t, fitsPayloadSchema(t, schemas[payloadName(e.Type)], converted.Data()), e.ID)
 		seen[payloadName(e.Type)] = true
 	}
-	assert.Len(t, seen, len(payloadSamples), "the sample should hold every kind of payload, and has %v", seen)
+	assert.Len(t, seen, len(payloadSamples)-2, "the sample should hold every payload but heartbeats and gaps, and has %v", seen)
 }
