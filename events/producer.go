@@ -36,7 +36,7 @@ func NewProducer(config ProducerConfig) *Producer {
 		Transport:    transport,
 		Balancer:     kafka.Murmur2Balancer{},
 		RequiredAcks: kafka.RequireAll,
-		Compression:  kafka.Zstd,
+		Compression:  kafka.Snappy, // a zstd encoder alone would triple a publisher's memory
 		BatchSize:    2000,
 		BatchBytes:   900 << 10, // under a stock broker's limit even if nothing compresses
 		BatchTimeout: 5 * time.Millisecond,

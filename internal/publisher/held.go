@@ -11,7 +11,7 @@ import (
 // stand in for lines that a live daemon has yet to write, so they are never sent.
 var holds = map[events.Type]time.Duration{
 	events.ContainerAllocated: 500 * time.Millisecond, // its size and node are logged by the same call
-	events.ContainerFinished:  5 * time.Second,        // as long as the tracker waits for a node's removal to explain a kill
+	events.ContainerFinished:  rmlog.RemovalDelay,
 }
 
 // heldEvents sends early what the tracker holds until its next line. It flushes a copy, so

@@ -21,8 +21,8 @@ var causeTexts = map[events.Outcome]string{
 	events.OutcomeAttemptEnded: "Container of a completed application",
 }
 
-// removalDelay is how long after a kill the scheduler's "Removed node" line can still explain it.
-const removalDelay = 5 * time.Second
+// RemovalDelay is how long after a kill the scheduler's "Removed node" line can still explain it.
+const RemovalDelay = 5 * time.Second
 
 // kill is a container that was neither preempted nor left over, waiting for the line that says why it ended.
 type kill struct {
