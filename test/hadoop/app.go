@@ -120,7 +120,7 @@ func (a *App) AwaitAM(attempt int) *AM {
 		}
 		return am.Container != nil
 	})
-	am.Container.awaitProcess()
+	am.Container.awaitFile("ready")
 	return am
 }
 

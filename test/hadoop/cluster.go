@@ -137,7 +137,7 @@ func (c *Cluster) freeAddress(host string) string {
 // await polls in the test's own goroutine, so that done may fail the test.
 func await(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); !done(); time.Sleep(200 * time.Millisecond) {
 		require.True(t, time.Now().Before(deadline), "waited %s for %s", patience, what)
 	}
 }

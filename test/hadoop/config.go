@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -19,6 +20,8 @@ var log4jProperties string
 
 // NodeMB is the memory that each NodeManager offers.
 const NodeMB = 8192
+
+const monitorInterval = time.Second
 
 // Settings are Hadoop's keys and their values.
 type Settings map[string]string
@@ -68,7 +71,7 @@ func (c *Cluster) commonSettings() Settings {
 		"yarn.nodemanager.resource.memory-mb":            strconv.Itoa(NodeMB),
 		"yarn.nodemanager.resource.cpu-vcores":           "64",
 		"yarn.nodemanager.vmem-check-enabled":            "false",
-		"yarn.nodemanager.container-monitor.interval-ms": "1000",
+		"yarn.nodemanager.container-monitor.interval-ms": fmt.Sprint(monitorInterval.Milliseconds()),
 		// Otherwise the NodeManager leaves the memory limit to cgroups, which the rig lacks.
 		"yarn.nodemanager.resource.memory.enforced":                                     "false",
 		"yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage": "100",

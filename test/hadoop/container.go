@@ -1,12 +1,12 @@
 package hadoop
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -28,7 +28,7 @@ func (c *Container) NM() *Daemon {
 func (c *Container) Start() {
 	c.am.App.t.Helper()
 	c.launch(false)
-	c.awaitProcess()
+	c.awaitFile("ready")
 }
 
 // StartWithMissingFile starts the container with a file that its node cannot fetch.
@@ -79,16 +79,13 @@ func (c *Container) Hold(memoryMB int) {
 	c.Do(fmt.Sprintf("printf -v mb %%1048576s; for ((i = 0; i < %d; i++)); do held+=(\"$mb\"); done", memoryMB))
 }
 
-// AwaitSample waits until JMX shows that the container's node has measured it at this much memory or more.
-func (c *Container) AwaitSample(memoryMB float64) {
+// AwaitSample gives the container's node time to measure it, after all orders so far. YARN shows no sample before the end.
+func (c *Container) AwaitSample() {
 	c.am.App.t.Helper()
-	await(c.am.App.t, "a sample of "+c.ID, func() bool {
-		var reply struct {
-			Beans []struct{ PMemUsageMBsMaxMBs float64 }
-		}
-		body, _ := c.NM().Get("/jmx?qry=Hadoop:service=NodeManager,name=ContainerResource_" + c.ID)
-		return json.Unmarshal(body, &reply) == nil && len(reply.Beans) == 1 && reply.Beans[0].PMemUsageMBsMaxMBs >= memoryMB
-	})
+	c.Do(": >" + c.file("idle"))
+	c.awaitFile("idle")
+	c.NM().AwaitLog(c.am.App.t, c.ID+" since CPU usage is not yet available")
+	time.Sleep(4 * monitorInterval)
 }
 
 // AwaitDone waits until the container's node is done with it.
@@ -97,10 +94,10 @@ func (c *Container) AwaitDone() {
 	c.NM().AwaitLog(c.am.App.t, c.ID+` transitioned from \w+ to DONE`)
 }
 
-func (c *Container) awaitProcess() {
+func (c *Container) awaitFile(kind string) {
 	c.am.App.t.Helper()
-	await(c.am.App.t, "the process of "+c.ID, func() bool {
-		_, err := os.Stat(c.file("ready"))
+	await(c.am.App.t, c.ID+" to be "+kind, func() bool {
+		_, err := os.Stat(c.file(kind))
 		return err == nil
 	})
 }

@@ -34,7 +34,7 @@ func success(p *play) {
 	bad.Exit(3)
 	stopped.Stop()
 	stopped.AwaitDone()
-	good.AwaitSample(40)
+	good.AwaitSample()
 	good.Exit(0)
 	app.succeeds(am)
 

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/rmlog"
 	"github.com/yarntrail/yarntrail/test/hadoop"
@@ -24,20 +25,23 @@ func (s *site) judge(t *testing.T) {
 		var result score
 		eventually(t, func(t *assert.CollectT) {
 			result = compare(t, s.Timeline.Containers(), stack.All[history.Container](t, s.history.Client, "/containers?limit=1000&cluster="+cluster))
+			if cluster == followed {
+				assert.Empty(t, result.missing)
+			}
 		})
 		require.NotZero(t, result.observed)
 		t.Logf("Hadoop %s, %s: YARN reported %d containers, %d with an exit status: %d observed and the same, %d inferred of which %d the same, %d null",
-			hadoop.Version(), cluster, result.reported, result.observed+result.inferred+result.null,
-			result.observed, result.inferred, result.inferred-len(result.wrong), result.null)
-		for _, wrong := range result.wrong {
-			t.Log(wrong)
+			hadoop.Version(), cluster, result.reported, result.observed+result.inferred+len(result.missing),
+			result.observed, result.inferred, result.inferred-len(result.wrong), len(result.missing))
+		for _, difference := range slices.Concat(result.wrong, result.missing) {
+			t.Log(difference)
 		}
 	}
 }
 
 type score struct {
-	reported, observed, inferred, null int
-	wrong                              []string
+	reported, observed, inferred int
+	wrong, missing               []string
 }
 
 func compare(t assert.TestingT, reported map[string]hadoop.ReportedContainer, recorded []history.Container) score {
@@ -54,9 +58,10 @@ func compare(t assert.TestingT, reported map[string]hadoop.ReportedContainer, re
 		}
 		switch {
 		case want.ExitStatus == nil:
+		case events.ExitStatus(*want.ExitStatus) == events.ExitUnset:
+			assert.Nil(t, got.ExitStatus, "exit status of %s", got.ID)
 		case got.ExitStatus == nil:
-			result.null++
-			assert.EqualValues(t, -1000, *want.ExitStatus, "%s lacks its exit status", got.ID)
+			result.missing = append(result.missing, fmt.Sprintf("%s: null, reported %d", got.ID, *want.ExitStatus))
 		case slices.Contains(got.Inferred, "exit_status"):
 			result.inferred++
 			if int32(*got.ExitStatus) != *want.ExitStatus {

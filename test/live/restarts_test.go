@@ -95,6 +95,10 @@ func failoverAndBack(p *play) {
 	long.has(unstarted, orphaned.with(fields{"memory_mb": 512}))
 	long.succeeds(longAM)
 	late.succeeds(lateAM)
+
+	// What a crashed RM allocated is counted once its log shows that it is over.
+	p.sees(long.path(""), fields{"state": "FINISHED", "complete": nil})
+	hadoop.StartAll(p.t, rm2)
 }
 
 func nmRestart(p *play) {

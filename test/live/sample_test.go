@@ -43,7 +43,8 @@ func (s *site) record(t *testing.T, dir string) {
 	require.NoError(t, err)
 	for _, daemon := range s.Daemons() {
 		neutral := strings.NewReplacer(
-			filepath.Join(s.Dir, daemon.Host), "/var/lib/hadoop", s.Dir, "/srv", " "+machine+"/127.0.0.1", " "+daemon.Host+"/127.0.0.1")
+			filepath.Join(s.Dir, daemon.Host), "/var/lib/hadoop", s.Dir, "/srv", " "+machine+"/127.0.0.1", " "+daemon.Host+"/127.0.0.1",
+			"hostname = "+machine+"\n", "hostname = "+daemon.Host+"\n")
 		text := neutral.Replace(withoutHousekeeping(classpathLine.ReplaceAllString(daemon.LogText(), "")))
 		private := regexp.MustCompile(fmt.Sprintf(`.*(%s/|%s|\b%s\b).*`, regexp.QuoteMeta(home), filepath.Base(s.Dir), regexp.QuoteMeta(machine)))
 		require.Empty(t, private.FindString(text), "a line tells of this machine")
