@@ -36,7 +36,9 @@ func TestCapacityScheduler(t *testing.T) {
 		Nodes: 2,
 		Yarn:  hadoop.Settings{"yarn.resourcemanager.scheduler.monitor.enable": "true"},
 		Queues: hadoop.Settings{
-			"root.queues":           "default,spare,capped,narrow",
+			"root.queues": "default,spare,capped,narrow",
+			// Otherwise the next attempt of a preempted AM takes the freed node.
+			"root.ordering-policy": "priority-utilization", "root.default.priority": "1",
 			"root.default.capacity": "62.5", "root.default.user-limit-factor": "10",
 			"root.spare.capacity": "12.5", "root.spare.user-limit-factor": "10",
 			"root.capped.capacity": "12.5", "root.capped.maximum-capacity": "12.5",
@@ -91,6 +93,7 @@ func TestFairScheduler(t *testing.T) {
 		<queue name="default"/>
 		<queue name="serial"><maxRunningApps>1</maxRunningApps></queue>
 		<queue name="capped"><maxResources>1024 mb, 8 vcores</maxResources></queue>
+		<queuePlacementPolicy><rule name="specified"/><rule name="default"/></queuePlacementPolicy>
 	</allocations>`})
 	hadoop.StartAll(t, s.Daemons()...)
 	s.perform(t,

@@ -18,7 +18,7 @@ const sampleReadme = `# Sample logs
 
 These are the logs of a real Hadoop %s cluster with the Capacity Scheduler: one ResourceManager and two NodeManagers on one machine.
 ` + "`make sample`" + ` records them by playing the scenarios in [test/live](../../test/live), whose containers are idle shells.
-It leaves out the lines of housekeeping classes, and replaces the machine's name and folders.
+It leaves out housekeeping lines, and replaces the machine's name and folders.
 Times are in UTC, so pass ` + "`--timezone UTC`" + ` on a machine in another zone.
 
 Logs alone say less than a followed cluster. Of the reasons for waiting they give only the empty cluster, and they name an app only when it ends.
@@ -28,11 +28,14 @@ Logs alone say less than a followed cluster. Of the reasons for waiting they giv
 `
 
 var (
-	recordStart = regexp.MustCompile(`^\d{4}-\d\d-\d\d \S+ [A-Z]+ (\S+): `)
+	recordStart = regexp.MustCompile(`^\d{4}-\d\d-\d\d \S+ [A-Z]+ (.*)`)
 	// Hadoop's start-up banner lists the path of every jar.
 	classpathLine = regexp.MustCompile(`(?m)^STARTUP_MSG: +classpath = .*\n`)
 	yarnDaemon    = regexp.MustCompile(`^org\.apache\.hadoop\.yarn\.(server\.|util\.AbstractLivelinessMonitor)`)
-	housekeeping  = regexp.MustCompile(`\.(security|placement|recovery|webapp|loghandler|logaggregation|metrics|deletion)\.|AuxServices|Configuration$`)
+	housekeeping  = regexp.MustCompile(`^\S*(\.(security|placement|recovery|webapp|loghandler|logaggregation|metrics|deletion|allocator)\.|` +
+		`(AuxServices|Configuration|ParentQueue|AppSchedulingInfo|ApplicationMasterService|ContainerCleanup|FiCaSchedulerApp): )|` +
+		`^\S+: (Deleting absolute|delete returned|launchContainer|Setting up container|Done launching|Application (added|removed)|` +
+		`\w+ resource-monitoring|Skipping monitoring|\w+'s ip|Create AMRMToken)`)
 )
 
 // record saves the cluster's logs as the sample.
@@ -43,8 +46,7 @@ func (s *site) record(t *testing.T, dir string) {
 	require.NoError(t, err)
 	for _, daemon := range s.Daemons() {
 		neutral := strings.NewReplacer(
-			filepath.Join(s.Dir, daemon.Host), "/var/lib/hadoop", s.Dir, "/srv", " "+machine+"/127.0.0.1", " "+daemon.Host+"/127.0.0.1",
-			"hostname = "+machine+"\n", "hostname = "+daemon.Host+"\n")
+			filepath.Join(s.Dir, daemon.Host), "/var/lib/hadoop", s.Dir, "/srv", " "+machine+"/127.0.0.1", " "+daemon.Host+"/127.0.0.1")
 		text := neutral.Replace(withoutHousekeeping(classpathLine.ReplaceAllString(daemon.LogText(), "")))
 		private := regexp.MustCompile(fmt.Sprintf(`.*(%s/|%s|\b%s\b).*`, regexp.QuoteMeta(home), filepath.Base(s.Dir), regexp.QuoteMeta(machine)))
 		require.Empty(t, private.FindString(text), "a line tells of this machine")

@@ -12,9 +12,9 @@ var preempted = fields{"started": true, "outcome": "preempted", "exit_status": -
 
 func (p *play) otherNM(nm *hadoop.Daemon) *hadoop.Daemon { return p.NMs[1-slices.Index(p.NMs, nm)] }
 
-// displace has an AM claim the whole node of a container that another queue has borrowed, and give it back.
-func (p *play) displace(victim *hadoop.Container, by *hadoop.AM) {
-	by.AskOn(victim.NM(), hadoop.NodeMB)
+// displace has an AM claim memory on a node that another queue has borrowed whole, and give it back.
+func (p *play) displace(victim *hadoop.Container, by *hadoop.AM, memoryMB int) {
+	by.AskOn(victim.NM(), memoryMB)
 	claimed := by.Take()
 	victim.AwaitDone()
 	claimed.Release()
@@ -26,21 +26,21 @@ func workerPreempted(p *play) {
 	worker := am.Run(hadoop.NodeMB)
 	owner := p.submit(hadoop.Job{Name: "preempts-worker", User: "bob"}, "Claims the node of `worker-preempted`, and gives it back unused.")
 	ownerAM := owner.Register(1)
-	p.displace(worker, ownerAM)
+	p.displace(worker, ownerAM, hadoop.NodeMB)
 	owner.succeeds(ownerAM)
 	app.succeeds(am)
 	app.has(worker, preempted.with(fields{"memory_mb": hadoop.NodeMB, "nm_exit_status": -106}))
 }
 
 func amPreempted(p *play) {
-	owner := p.submit(hadoop.Job{Name: "preempts-am", User: "bob"}, "Claims the node of `am-preempted` twice.")
+	owner := p.submit(hadoop.Job{Name: "preempts-am", User: "bob", MemoryMB: hadoop.NodeMB}, "Claims the node of `am-preempted` twice.")
 	ownerAM := owner.Register(1)
 	app := p.submit(hadoop.Job{Name: "am-preempted", Queue: "spare", MemoryMB: hadoop.NodeMB, MaxAttempts: 2},
 		"May fail twice, and has two AMs preempted. They do not count, so a third runs and succeeds.")
 	var attempts []fields
 	for number := 1; number <= 2; number++ {
 		am := app.Register(number)
-		p.displace(am.Container, ownerAM)
+		p.displace(am.Container, ownerAM, 2048)
 		attempts = append(attempts, failedAttempt(am, -102, false))
 		app.has(am.Container, preempted.with(fields{"is_am": true}))
 	}

@@ -11,6 +11,8 @@ import (
 	"crypto/rand"
 	"fmt"
 	"log"
+	mathrand "math/rand/v2"
+	"net"
 	"os"
 	"os/exec"
 	"slices"
@@ -20,7 +22,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/yarntrail/yarntrail/internal/embedded"
 	"github.com/yarntrail/yarntrail/internal/embedded/clickhouse"
 )
 
@@ -87,21 +88,25 @@ func missing(t testing.TB, reason string) {
 	t.Skip(reason)
 }
 
-// handedOut keeps FreePort from naming a port twice before its first user listens on it.
-var handedOut sync.Map
-
-// FreePort returns a loopback port that nothing listens on.
+// FreePort returns a loopback port that nothing listens on, and that stays free until its user starts or restarts.
+// It is below the range from which the kernel hands out ports, and holding its UDP twin keeps other tests from picking it.
 func FreePort(t testing.TB) int {
 	t.Helper()
-	for {
-		listener, err := embedded.Listen(0)
-		require.NoError(t, err)
-		port := embedded.Port(listener)
-		require.NoError(t, listener.Close())
-		if _, again := handedOut.LoadOrStore(port, true); !again {
+	for range 1000 {
+		port := 20000 + mathrand.IntN(12000)
+		address := fmt.Sprintf("127.0.0.1:%d", port)
+		claim, err := net.ListenPacket("udp", address)
+		if err != nil {
+			continue
+		}
+		atExit(func() { _ = claim.Close() })
+		if listener, err := net.Listen("tcp", address); err == nil {
+			require.NoError(t, listener.Close())
 			return port
 		}
 	}
+	t.Fatal("found no free port")
+	return 0
 }
 
 // uniqueName is valid for both a database and a topic.
