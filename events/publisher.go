@@ -40,10 +40,18 @@ const (
 	GapLog GapKind = "log_lost"
 	// GapSpool is what REST and JMX gave while Kafka was down, and the spool could not hold.
 	GapSpool GapKind = "spool_lost"
+	// GapInvalid is an event that a publisher could not send.
+	GapInvalid GapKind = "event_invalid"
+	// GapRecords is a run of records that Kafka deleted before a collector read them.
+	GapRecords GapKind = "records_deleted"
+	// GapTopic is whatever was unread when the topic was recreated or cut short, or the collectors' offsets vanished.
+	GapTopic GapKind = "topic_reset"
 )
 
 // Values lists every kind of gap.
-func (GapKind) Values() []GapKind { return []GapKind{GapLog, GapSpool} }
+func (GapKind) Values() []GapKind {
+	return []GapKind{GapLog, GapSpool, GapInvalid, GapRecords, GapTopic}
+}
 
 // Gap says that facts were or may have been lost on their way into the history.
 type Gap struct {

@@ -37,7 +37,7 @@ func (c *Collector) newBatcher(generation *kafka.Generation) *batcher {
 		config:     c.config,
 		store:      c.store,
 		generation: generation,
-		inserting:  outage{log: c.config.Log, task: "insert into ClickHouse"},
+		inserting:  outage{log: c.config.Log, health: &c.health, task: "insert into ClickHouse"},
 		offsets:    map[int]int64{},
 	}
 }

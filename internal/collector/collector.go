@@ -26,6 +26,7 @@ type Collector struct {
 	config Config
 	store  *store.Store
 	dialer *kafka.Dialer
+	health health
 }
 
 // New returns a collector, which connects to nothing yet.
@@ -33,7 +34,7 @@ func New(config Config, destination *store.Store) *Collector {
 	return &Collector{
 		config: config.withDefaults(),
 		store:  destination,
-		dialer: &kafka.Dialer{ClientID: clientID, Timeout: requestTimeout},
+		dialer: &kafka.Dialer{ClientID: clientID, Timeout: requestTimeout, TLS: config.TLS, SASLMechanism: config.SASL},
 	}
 }
 
@@ -102,6 +103,8 @@ func (c *Collector) collect(ctx context.Context, generation *kafka.Generation) e
 
 	assignments := generation.Assignments[c.config.Topic]
 	c.config.Log.Info("joined the consumer group", "group", c.config.Group, "topic", c.config.Topic, "partitions", len(assignments))
+	c.health.setMember(true)
+	defer c.health.setMember(false)
 	chunks := make(chan []record)
 	for _, assignment := range assignments {
 		reader := c.newPartitionReader(assignment, chunks)

@@ -2,8 +2,11 @@ package collector
 
 import (
 	"cmp"
+	"crypto/tls"
 	"log/slog"
 	"time"
+
+	"github.com/segmentio/kafka-go/sasl"
 
 	"github.com/yarntrail/yarntrail/events"
 )
@@ -19,7 +22,10 @@ const (
 // Config says what a Collector reads and how it batches. Only Brokers is required.
 type Config struct {
 	Brokers []string
-	Topic   string
+	// TLS and SASL secure every connection to Kafka. Either may be nil.
+	TLS   *tls.Config
+	SASL  sasl.Mechanism
+	Topic string
 	// Group is shared by all collectors that write to one database, and by no others.
 	Group string
 	// Partitions and ReplicationFactor apply only when the topic has to be created.
@@ -29,6 +35,8 @@ type Config struct {
 	BatchSize int
 	// BatchWait is how long a record may wait for others to fill its batch.
 	BatchWait time.Duration
+	// Retention is the age at which the store removes apps, or zero. The collector only warns of older events.
+	Retention time.Duration
 	Log       *slog.Logger
 }
 

@@ -20,6 +20,7 @@ const (
 type outage struct {
 	log             *slog.Logger
 	task            string
+	health          *health // nil if the task does not decide readiness
 	since, loggedAt time.Time
 }
 
@@ -48,6 +49,9 @@ func (o *outage) note(ctx context.Context, err error) {
 	if o.since.IsZero() {
 		o.since = time.Now()
 	}
+	if o.health != nil && ctx.Err() == nil {
+		o.health.report(o, err)
+	}
 	if lasted := time.Since(o.since); ctx.Err() == nil && lasted >= quietPeriod && time.Since(o.loggedAt) >= repeatInterval {
 		o.loggedAt = time.Now()
 		o.log.Warn("cannot "+o.task+"; retrying", "for", lasted.Round(time.Second), "error", err)
@@ -55,6 +59,9 @@ func (o *outage) note(ctx context.Context, err error) {
 }
 
 func (o *outage) end() {
+	if o.health != nil && !o.since.IsZero() {
+		o.health.report(o, nil)
+	}
 	if !o.loggedAt.IsZero() {
 		o.log.Info("can "+o.task+" again", "after", time.Since(o.since).Round(time.Second))
 	}

@@ -40,7 +40,7 @@ func (c *Collector) newPartitionReader(assignment kafka.PartitionAssignment, chu
 		next:      assignment.Offset,
 		chunks:    chunks,
 		log:       log,
-		reading:   outage{log: log, task: "read from Kafka"},
+		reading:   outage{log: log, health: &c.health, task: "read from Kafka"},
 	}
 }
 

@@ -19,7 +19,10 @@ const (
 
 // newClient returns a client for requests outside the group, and the function that releases it.
 func (c *Collector) newClient() (*kafka.Client, func()) {
-	transport := &kafka.Transport{ClientID: clientID, MetadataTTL: metadataTTL, MetadataTopics: []string{c.config.Topic}}
+	transport := &kafka.Transport{
+		ClientID: clientID, TLS: c.config.TLS, SASL: c.config.SASL,
+		MetadataTTL: metadataTTL, MetadataTopics: []string{c.config.Topic},
+	}
 	return &kafka.Client{Addr: kafka.TCP(c.config.Brokers...), Transport: transport, Timeout: requestTimeout},
 		transport.CloseIdleConnections
 }
