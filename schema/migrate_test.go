@@ -1,8 +1,12 @@
 package schema_test
 
 import (
+	"context"
+	"fmt"
+	"io"
 	"testing"
 
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -24,7 +28,7 @@ func TestMigrations(t *testing.T) {
 	t.Run("every column of the public views has a comment", func(t *testing.T) {
 		views := list(`SELECT groupArray(table) FROM (SELECT table FROM system.columns WHERE database = currentDatabase()
 			GROUP BY table HAVING min(comment != ''))`)
-		assert.Subset(t, views, []string{"apps", "attempts", "containers", "waits", "nodes", "node_events", "events", "publishers", "gaps"})
+		assert.Subset(t, views, []string{"apps", "attempts", "containers", "waits", "nodes", "node_events", "events", "publishers", "gaps", "rejects"})
 	})
 
 	t.Run("every statement can be repeated", func(t *testing.T) {
@@ -42,4 +46,38 @@ func TestMigrations(t *testing.T) {
 		require.ErrorIs(t, schema.Migrate(ctx, conn), schema.ErrTooNew)
 		require.ErrorIs(t, schema.Check(ctx, conn), schema.ErrTooNew)
 	})
+}
+
+// dying is a connection whose collector is killed after some statements.
+type dying struct {
+	driver.Conn
+
+	statements int
+}
+
+func (d *dying) Exec(ctx context.Context, statement string, args ...any) error {
+	if d.statements--; d.statements < 0 {
+		return io.ErrClosedPipe
+	}
+	return d.Conn.Exec(ctx, statement, args...)
+}
+
+func TestAMigrationThatIsKilledHalfwayIsFinishedByTheNext(t *testing.T) {
+	r, ctx := stack.StartReader(t), t.Context()
+	definitions := func() (all []string) {
+		require.NoError(t, r.SQL.QueryRow(ctx,
+			"SELECT arraySort(groupArray(create_table_query)) FROM system.tables WHERE database = currentDatabase()").Scan(&all))
+		return all
+	}
+	whole := definitions()
+	for _, step := range []string{"DROP DATABASE %s SYNC", "CREATE DATABASE %s"} {
+		require.NoError(t, r.SQL.Exec(ctx, fmt.Sprintf(step, r.Database.Name)))
+	}
+	deaths := 0
+	for ; schema.Migrate(ctx, &dying{Conn: r.SQL, statements: 1 + deaths%9}) != nil; deaths++ {
+		require.ErrorIs(t, schema.Check(ctx, r.SQL), schema.ErrOutdated)
+		require.Less(t, deaths, 100)
+	}
+	assert.Greater(t, deaths, 5)
+	assert.Equal(t, whole, definitions())
 }

@@ -46,6 +46,9 @@ func (s *server) problem(ctx context.Context, err error) error {
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		return huma.Error404NotFound(err.Error())
+	case errors.Is(err, store.ErrTooCostly):
+		s.log.WarnContext(ctx, "a query passed its limits", "error", err)
+		return huma.Error400BadRequest(store.ErrTooCostly.Error() + ": narrow it with since, until or other filters")
 	case errors.Is(err, store.ErrBadCursor):
 		return badParameter("query.cursor", err)
 	}

@@ -10,6 +10,7 @@ import (
 func (s *server) publisherRoutes() {
 	get(s, "list-publishers", "/publishers", "List publishers with their last heartbeat", s.publishers)
 	get(s, "list-gaps", "/gaps", "List what was lost on its way into the history, newest first", s.gaps)
+	get(s, "list-rejects", "/rejects", "List the Kafka records that were not valid events, newest first", s.rejects)
 }
 
 type publishersRequest struct {
@@ -32,4 +33,13 @@ type gapsRequest struct {
 
 func (s *server) gaps(ctx context.Context, r *gapsRequest) (history.Page[history.Gap], error) {
 	return s.store.Gaps(ctx, r.Cluster, r.Since.Time, r.Until.Time, r.paging())
+}
+
+type rejectsRequest struct {
+	InCluster
+	Paged
+}
+
+func (s *server) rejects(ctx context.Context, r *rejectsRequest) (history.Page[history.Reject], error) {
+	return s.store.Rejects(ctx, r.Cluster, r.paging())
 }

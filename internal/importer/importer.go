@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
@@ -22,6 +23,10 @@ type Config struct {
 	// Zone is the zone in which the daemons wrote their times. Nil means this machine's.
 	Zone       *time.Location
 	Containers rmlog.Scope
+	// Redact, if set, is applied to every event before it is sent.
+	Redact func(events.Event) events.Event
+	// Retention, if set, is how long the collectors keep ended apps. Older logs get a warning.
+	Retention time.Duration
 }
 
 // Sender delivers events. It may keep a batch.
@@ -59,6 +64,11 @@ func (im *Import) Run(ctx context.Context, sender Sender, out io.Writer) (Summar
 	r.summary.ZoneWarnings = zoneWarnings(im.catalog.Files, r.summary.Zone)
 	for _, warning := range r.summary.ZoneWarnings {
 		r.console.printf("warning: %s", warning)
+	}
+	oldest := slices.MinFunc(im.catalog.Files, func(a, b *logfiles.File) int { return a.First.Compare(b.First) })
+	if cutoff := time.Now().Add(-im.config.Retention); im.config.Retention > 0 && oldest.First.Before(cutoff) {
+		r.console.printf("warning: %s starts on %s, and retention will remove the applications that ended before %s",
+			oldest.Path, oldest.First.Format(time.DateOnly), cutoff.Format(time.DateOnly))
 	}
 	for _, stream := range im.catalog.Streams {
 		if err := r.importLog(ctx, stream); err != nil {

@@ -230,3 +230,16 @@ func TestAnIgnoredFolderIsNeitherReadNorListed(t *testing.T) {
 	assert.Equal(t, 1, summary.FilesRead)
 	assert.Empty(t, summary.Skipped)
 }
+
+func TestLogsOlderThanTheRetentionGetAWarning(t *testing.T) {
+	for keep, warned := range map[time.Duration]bool{0: false, time.Second: true, 100 * 365 * 24 * time.Hour: false} {
+		path := filepath.Join(t.TempDir(), "rm.log")
+		require.NoError(t, os.WriteFile(path, []byte(appChange("14:05:09", "NEW to NEW_SAVING")), 0o600))
+		planned, err := importer.Plan(importer.Config{Paths: []string{path}, Cluster: "c", Retention: keep})
+		require.NoError(t, err)
+		var out strings.Builder
+		_, err = planned.Run(t.Context(), &recorder{}, &out)
+		require.NoError(t, err)
+		assert.Equal(t, warned, strings.Contains(out.String(), "retention will remove"), keep)
+	}
+}

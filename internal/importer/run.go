@@ -117,6 +117,9 @@ func (r *run) trackerFor(stream logfiles.Stream) (_ tracker, reads func(logger [
 
 func (r *run) add(ctx context.Context, found []events.Event) error {
 	for _, event := range found {
+		if r.config.Redact != nil {
+			event = r.config.Redact(event)
+		}
 		r.batch = append(r.batch, event)
 		if len(r.batch) >= maxBatchEvents || r.batchText >= maxBatchText {
 			if err := r.sendBatch(ctx); err != nil {

@@ -112,7 +112,7 @@ func (s *Store) fromApp(ctx context.Context, view string, key AppKey) (*query, e
 	}
 	id := key.ID.String()
 	sightings, err := read[sighting](ctx, s,
-		from("app_facts").where("app_id = ?", id).whereGiven("cluster = ?", key.Cluster).then("GROUP BY cluster"))
+		from("app_facts").where("app_id = ?", id).whereGiven("cluster = ?", key.Cluster).then("GROUP BY cluster HAVING max(rank) != 'expired'"))
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,10 @@ var (
 	ErrBadCursor = errors.New("not a cursor of this list")
 	// ErrUnavailable means that ClickHouse is down, or has no schema yet.
 	ErrUnavailable = errors.New("the store is unavailable")
+	// ErrDenied means that ClickHouse refused the user, the password or the statement.
+	ErrDenied = errors.New("access denied; check the user, the password and the grants")
+	// ErrTooCostly means that a read passed its limit of time or memory.
+	ErrTooCostly = errors.New("the query needs more time or memory than it may have")
 )
 
 // AmbiguousError means that several clusters have the id.
@@ -30,19 +34,38 @@ func (e *AmbiguousError) Error() string {
 
 // ClickHouse's error codes.
 const (
-	codeUnknownTable    = 60
-	codeUnknownDatabase = 81
+	codeUnknownTable         = 60
+	codeUnknownDatabase      = 81
+	codeTimeoutExceeded      = 159
+	codeTooSlow              = 160
+	codeReadOnly             = 164
+	codeTooManyQueries       = 202
+	codeMemoryLimitExceeded  = 241
+	codeAccessDenied         = 497
+	codeAuthenticationFailed = 516
+	codeRequiredPassword     = 194
 )
+
+var deniedCodes = []int32{codeReadOnly, codeAccessDenied, codeAuthenticationFailed, codeRequiredPassword}
+
+func firstLine(err error) string {
+	line, _, _ := strings.Cut(err.Error(), "\n")
+	return line
+}
 
 func hasCode(err error, codes ...int32) bool {
 	exception, ok := errors.AsType[*clickhouse.Exception](err)
 	return ok && slices.Contains(codes, exception.Code)
 }
 
-// readError marks the failures that are no fault of the query.
+// readError sorts a failed read by what its caller can do about it.
 func readError(err error) error {
+	serverIsFull := hasCode(err, codeMemoryLimitExceeded) && strings.Contains(err.Error(), "(total)")
+	if !serverIsFull && hasCode(err, codeTimeoutExceeded, codeTooSlow, codeMemoryLimitExceeded) {
+		return fmt.Errorf("%w: %w", ErrTooCostly, err)
+	}
 	_, answered := errors.AsType[*clickhouse.Exception](err)
-	if !answered || hasCode(err, codeUnknownTable, codeUnknownDatabase) {
+	if !answered || serverIsFull || hasCode(err, codeUnknownTable, codeUnknownDatabase, codeTooManyQueries) || hasCode(err, deniedCodes...) {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	return err

@@ -79,7 +79,9 @@ func (q *query) sql(columns string) string {
 // read runs a query for the columns that T's fields name.
 func read[T any](ctx context.Context, s *Store, q *query) ([]T, error) {
 	columns, fields := columnsOf(reflect.TypeFor[T]())
-	rows, err := s.conn.Query(ctx, q.sql(strings.Join(columns, ", ")), q.parameters...)
+	ctx, cancel := s.withPatience(ctx)
+	defer cancel()
+	rows, err := s.queryWithinLimits(ctx, q.sql(strings.Join(columns, ", ")), q.parameters)
 	if err != nil {
 		return nil, readError(err)
 	}

@@ -11,12 +11,16 @@ var entityTables = []string{"activation_facts", "app_facts", "attempt_facts", "c
 // Rebuild empties the entity tables and fills them again from the events. Answers are incomplete
 // until it returns, and collectors may keep running.
 func (s *Store) Rebuild(ctx context.Context) error {
+	// Only the entity tables say which apps are half deleted.
+	if err := s.purgeExpired(ctx); err != nil {
+		return s.describe(err)
+	}
 	for _, table := range entityTables {
 		if err := s.conn.Exec(ctx, "TRUNCATE TABLE "+table); err != nil {
 			return fmt.Errorf("empty %s: %w", table, err)
 		}
 	}
-	if err := s.conn.Exec(ctx, "INSERT INTO event_feed SELECT * EXCEPT attributes FROM event_log"); err != nil {
+	if err := s.execLong(ctx, "INSERT INTO event_feed SELECT * EXCEPT attributes FROM event_log"); err != nil {
 		return fmt.Errorf("replay the events: %w", err)
 	}
 	return nil

@@ -4,9 +4,11 @@ package store
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
@@ -15,19 +17,34 @@ import (
 	"github.com/yarntrail/yarntrail/schema"
 )
 
-// DefaultDatabase is used when the DSN names none.
-const DefaultDatabase = "yarntrail"
+// What a Config's zero values stand for.
+const (
+	DefaultDatabase     = "yarntrail"
+	DefaultQueryTimeout = 30 * time.Second
+	DefaultQueryMemory  = 2 << 30
+)
 
 // Config says which ClickHouse to use.
 type Config struct {
 	// DSN is of the form clickhouse://user:password@host:9000/database.
 	DSN string
+	// Password, if set, replaces the DSN's.
+	Password string
+	// TLS, if set, turns TLS on and replaces what the DSN says about it.
+	TLS *tls.Config
+	// QueryTimeout and QueryMemory, in bytes, limit each read. Zero means the default.
+	QueryTimeout time.Duration
+	QueryMemory  uint64
 }
 
 // Store is a pool of connections to one database. It is safe for concurrent use.
 type Store struct {
-	conn    driver.Conn
-	options *clickhouse.Options
+	conn         driver.Conn
+	options      *clickhouse.Options
+	queryTimeout time.Duration
+	queryMemory  uint64
+	// fixedSettings is set once the server has refused to let this user change any.
+	fixedSettings atomic.Bool
 }
 
 // Open returns a store, which connects when it is first used.
@@ -38,12 +55,17 @@ func Open(config Config) (*Store, error) {
 		return nil, errors.New("the ClickHouse address is not of the form clickhouse://user:password@host:9000/database")
 	}
 	options.Auth.Database = cmp.Or(options.Auth.Database, DefaultDatabase)
+	options.Auth.Password = cmp.Or(config.Password, options.Auth.Password)
+	options.TLS = cmp.Or(config.TLS, options.TLS)
 	options.DialTimeout = cmp.Or(options.DialTimeout, 5*time.Second)
 	conn, err := clickhouse.Open(options)
 	if err != nil {
 		return nil, fmt.Errorf("open ClickHouse: %w", err)
 	}
-	return &Store{conn: conn, options: options}, nil
+	return &Store{
+		conn: conn, options: options,
+		queryTimeout: cmp.Or(config.QueryTimeout, DefaultQueryTimeout), queryMemory: cmp.Or(config.QueryMemory, DefaultQueryMemory),
+	}, nil
 }
 
 // Close releases the connections.
@@ -83,6 +105,9 @@ func (s *Store) createDatabase(ctx context.Context) error {
 func (s *Store) describe(err error) error {
 	if err == nil {
 		return nil
+	}
+	if hasCode(err, deniedCodes...) {
+		err = fmt.Errorf("%w: %s", ErrDenied, firstLine(err))
 	}
 	return fmt.Errorf("ClickHouse at %s, database %s: %w", strings.Join(s.options.Addr, ","), s.options.Auth.Database, err)
 }

@@ -75,3 +75,16 @@ CREATE TABLE IF NOT EXISTS reject_log
 ENGINE = ReplacingMergeTree
 ORDER BY (time, topic, partition, offset)
 SETTINGS index_granularity = 1024, fsync_after_insert = 1, fsync_part_directory = 1;
+
+CREATE VIEW IF NOT EXISTS rejects
+(
+    topic     LowCardinality(String) COMMENT 'Kafka topic of the record.',
+    partition Int32                  COMMENT 'Its partition.',
+    offset    Int64                  COMMENT 'Its offset.',
+    time      DateTime64(3, 'UTC')   COMMENT 'Its Kafka timestamp.',
+    reason    String                 COMMENT 'Why it is not a valid event.',
+    key       String                 COMMENT 'Its key.',
+    bytes     String                 COMMENT 'Its value, unchanged.',
+    headers   Array(Array(String))   COMMENT 'Its headers, each as a name and a value.'
+) AS
+SELECT topic, partition, offset, time, reason, key, value AS bytes, headers FROM reject_log FINAL;

@@ -1,9 +1,10 @@
 -- What is known of each app, in one row per rank of witness. A higher rank wins on reading.
+-- An expired row hides its app while retention deletes it, and its moved_at names the round of deletions.
 CREATE TABLE IF NOT EXISTS app_facts
 (
     app_id                   String CODEC(ZSTD(1)),
     cluster                  LowCardinality(String),
-    rank                     Enum8('other' = 0, 'log' = 1, 'described' = 2, 'moved' = 3, 'replayed' = 4, 'summary' = 5),
+    rank                     Enum8('other' = 0, 'log' = 1, 'described' = 2, 'moved' = 3, 'replayed' = 4, 'summary' = 5, 'expired' = 6),
     moved_at                 DateTime64(3, 'UTC'),
 
     name                     SimpleAggregateFunction(max, Nullable(String)) CODEC(ZSTD(1)),
@@ -137,7 +138,8 @@ FROM
         argMax(f.preempted_memory_seconds, precedence) AS preempted_memory_seconds,
         argMax(f.preempted_vcore_seconds, precedence) AS preempted_vcore_seconds,
         argMaxIf(f.progress.2, (f.rank != 'other', f.progress), f.progress.2 > 0) AS stage,
-        max(f.rank >= 'replayed') AS summarized,
+        max(f.rank IN ('replayed', 'summary')) AS summarized,
+        max(f.rank = 'expired') AS expired,
         assumeNotNull(min(f.first_seen_at)) AS first_seen_at,
         assumeNotNull(max(f.last_seen_at)) AS last_seen_at,
         max(f.rm_last_seen_at) AS rm_last_seen_at,

@@ -186,4 +186,5 @@ LEFT JOIN
         argMax(end_state IS NULL, (named_by_rm, number)) AS last_open
     FROM merged_attempts
     GROUP BY app_id, cluster
-) AS t ON t.app_id = a.app_id AND t.cluster = a.cluster;
+) AS t ON t.app_id = a.app_id AND t.cluster = a.cluster
+WHERE NOT a.expired;

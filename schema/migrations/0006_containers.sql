@@ -137,6 +137,7 @@ FROM
         ) AS c
         LEFT JOIN merged_attempts AS t ON t.app_id = c.app_id AND t.cluster = c.cluster AND t.attempt_id = c.attempt_id
         LEFT JOIN merged_apps AS a ON a.app_id = c.app_id AND a.cluster = c.cluster
+        WHERE NOT a.expired
     )
 );
 
@@ -223,4 +224,5 @@ LEFT JOIN
     FROM container_facts FINAL
     WHERE rm_seen OR nm_host IS NOT NULL
     GROUP BY app_id, cluster, attempt_number
-) AS c ON c.app_id = t.app_id AND c.cluster = t.cluster AND c.attempt_number = number;
+) AS c ON c.app_id = t.app_id AND c.cluster = t.cluster AND c.attempt_number = number
+WHERE NOT a.expired;

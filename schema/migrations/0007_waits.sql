@@ -119,4 +119,4 @@ FROM
 ) AS w
 LEFT JOIN merged_apps AS a ON a.app_id = w.app_id AND a.cluster = w.cluster
 -- A few heartbeats pass before any app gets its AM container. That is no wait.
-WHERE reason != '' AND NOT (reason = 'no_reason_given' AND ifNull(dateDiff('millisecond', since, until) < 3000, false));
+WHERE NOT a.expired AND reason != '' AND NOT (reason = 'no_reason_given' AND ifNull(dateDiff('millisecond', since, until) < 3000, false));

@@ -1,0 +1,125 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+)
+
+// appTables hold rows of single apps. The last has the marks that hide expired ones.
+var appTables = []string{"event_log", "container_facts", "attempt_facts", "wait_facts", "app_facts"}
+
+// expiryRound is the most apps in one round. Its marks must fit one block, to appear all at once.
+const expiryRound = 500_000
+
+// An app with no known state is what a late event left of an expired one, unless a container of it still lives.
+const markExpired = `
+	INSERT INTO app_facts (app_id, cluster, rank, moved_at)
+	WITH old AS (
+		SELECT app_id, cluster, ended FROM merged_apps
+		WHERE NOT expired AND last_seen_at < fromUnixTimestamp64Milli({cutoff:Int64}) AND (ended OR stage = 0 OR lost_track))
+	SELECT app_id, cluster, 'expired', fromUnixTimestamp64Milli({round:Int64}) FROM old
+	WHERE ended OR (app_id, cluster) NOT IN (
+		SELECT app_id, cluster FROM container_facts FINAL
+		WHERE app_id IN (SELECT app_id FROM old WHERE NOT ended)
+			AND rm_finished_at IS NULL AND nm_finished_at IS NULL AND (nm_created_at IS NOT NULL OR rm_seen))
+	LIMIT {most:UInt64}`
+
+// Expire removes the ended apps that have no event since the cutoff, and older rejects and heartbeats,
+// and returns the number of apps. Each app is hidden at once and then deleted table by table, so that no
+// reader sees half of one. Several callers may run at once, and the next finishes what one left.
+func (s *Store) Expire(ctx context.Context, cutoff time.Time) (apps uint64, err error) {
+	before := clickhouse.Named("cutoff", cutoff.UnixMilli())
+	for marked := uint64(expiryRound); marked == expiryRound; apps += marked {
+		if marked, err = s.hideExpired(ctx, cutoff); err != nil {
+			return apps, s.describe(err)
+		}
+		if err := s.purgeExpired(ctx); err != nil {
+			return apps, s.describe(err)
+		}
+	}
+	for _, table := range []string{"reject_log", "heartbeats"} {
+		if err := s.deleteRows(ctx, table, "time < fromUnixTimestamp64Milli({cutoff:Int64})", before); err != nil {
+			return apps, s.describe(err)
+		}
+	}
+	return apps, nil
+}
+
+func (s *Store) hideExpired(ctx context.Context, cutoff time.Time) (marked uint64, err error) {
+	round := clickhouse.Named("round", time.Now().UnixMilli())
+	err = s.execLong(ctx, markExpired, clickhouse.Named("cutoff", cutoff.UnixMilli()), round, clickhouse.Named("most", expiryRound))
+	if err == nil {
+		err = s.conn.QueryRow(ctx, "SELECT count() FROM app_facts WHERE "+marksOfRound, round).Scan(&marked)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("hide expired apps: %w", err)
+	}
+	return marked, nil
+}
+
+const marksOfRound = "rank = 'expired' AND moved_at = fromUnixTimestamp64Milli({round:Int64})"
+
+// purgeExpired deletes the hidden apps, a round at a time: marks that another caller adds meanwhile must outlast their apps.
+func (s *Store) purgeExpired(ctx context.Context) error {
+	var rounds []int64
+	err := s.conn.QueryRow(ctx, "SELECT groupUniqArray(toUnixTimestamp64Milli(moved_at)) FROM app_facts WHERE rank = 'expired'").Scan(&rounds)
+	if err != nil {
+		return fmt.Errorf("look for expired apps: %w", err)
+	}
+	for _, number := range rounds {
+		round := clickhouse.Named("round", number)
+		for _, table := range appTables {
+			condition := "(app_id, cluster) IN (SELECT app_id, cluster FROM app_facts WHERE " + marksOfRound + ")"
+			if table == "app_facts" {
+				condition += " AND rank != 'expired'"
+			}
+			if err := s.deleteRows(ctx, table, condition, round); err != nil {
+				return err
+			}
+		}
+		if err := s.deleteRows(ctx, "app_facts", marksOfRound, round); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// DeleteCluster removes all that is stored of a cluster. If it fails halfway, call it again.
+func (s *Store) DeleteCluster(ctx context.Context, name string) error {
+	cluster := clickhouse.Named("cluster", name)
+	found := false
+	for _, table := range slices.Concat(appTables, []string{"activation_facts", "heartbeats"}) {
+		var rows uint64
+		err := s.conn.QueryRow(ctx, "SELECT count() FROM "+table+" WHERE cluster = {cluster:String}", cluster).Scan(&rows)
+		if err == nil && rows > 0 {
+			found, err = true, s.deleteRows(ctx, table, "cluster = {cluster:String}", cluster)
+		}
+		if err != nil {
+			return s.describe(err)
+		}
+	}
+	if !found {
+		return fmt.Errorf("cluster %q is %w", name, ErrNotFound)
+	}
+	return nil
+}
+
+// deleteRows rewrites the parts that hold the rows, which frees their space at once, unlike DELETE FROM.
+func (s *Store) deleteRows(ctx context.Context, table, condition string, parameters ...any) error {
+	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"mutations_sync": 2, "allow_nondeterministic_mutations": 1}))
+	if err := s.execLong(ctx, "ALTER TABLE "+table+" DELETE WHERE "+condition, parameters...); err != nil {
+		return fmt.Errorf("delete from %s: %w", table, err)
+	}
+	return nil
+}
+
+// execLong runs a statement that may be silent for longer than the driver's read timeout, which a deadline overrides.
+func (s *Store) execLong(ctx context.Context, statement string, parameters ...any) error {
+	ctx, cancel := context.WithTimeout(ctx, 7*24*time.Hour)
+	defer cancel()
+	return s.conn.Exec(ctx, statement, parameters...)
+}

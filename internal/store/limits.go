@@ -1,0 +1,34 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+)
+
+// withPatience gives up on a server that does not enforce the time limit itself.
+// It sets no deadline, which the driver would turn into a longer max_execution_time.
+func (s *Store) withPatience(parent context.Context) (context.Context, context.CancelFunc) {
+	const grace = 5 * time.Second
+	ctx, cancel := context.WithCancel(parent)
+	timer := time.AfterFunc(s.queryTimeout+grace, cancel)
+	return ctx, func() {
+		timer.Stop()
+		cancel()
+	}
+}
+
+// queryWithinLimits asks the server to enforce the limits. A user with readonly=1 may not, and has its profile's instead.
+func (s *Store) queryWithinLimits(ctx context.Context, sql string, parameters []any) (driver.Rows, error) {
+	if !s.fixedSettings.Load() {
+		limits := clickhouse.Settings{"max_execution_time": s.queryTimeout.Seconds(), "max_memory_usage": s.queryMemory}
+		rows, err := s.conn.Query(clickhouse.Context(ctx, clickhouse.WithSettings(limits)), sql, parameters...)
+		if !hasCode(err, codeReadOnly) {
+			return rows, err
+		}
+		s.fixedSettings.Store(true)
+	}
+	return s.conn.Query(ctx, sql, parameters...)
+}

@@ -1,0 +1,182 @@
+package store_test
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/test/rig"
+	"github.com/yarntrail/yarntrail/test/stack"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+func day(n int) time.Time { return time.Date(2025, 3, n, 9, 0, 0, 0, time.UTC) }
+
+func appID(n int) string { return fmt.Sprintf("application_1740992400000_%04d", n) }
+
+// life returns the events of an app with one container. It has no end if end is zero.
+func life(cluster string, n int, start, end time.Time) []events.Event {
+	rm, nm := events.RMSource(cluster), events.NMSource(cluster, "n1")
+	attempt := fmt.Sprintf("appattempt_1740992400000_%04d_000001", n)
+	container := fmt.Sprintf("container_1740992400000_%04d_01_000001", n)
+	all := []events.Event{
+		events.New(nm, events.ContainerCreated, container, "", start, nil),
+		events.New(rm, events.AppSubmitted, appID(n), "", start, nil),
+		events.New(rm, events.WaitStarted, attempt, "", start, events.Wait{Reason: events.WaitQueueFull}),
+		events.New(rm, events.AttemptCreated, attempt, "", start, nil),
+	}
+	if end.IsZero() {
+		return all
+	}
+	return append(all, events.New(rm, events.AppFinished, appID(n), "", end, events.App{State: events.StateFinished}),
+		events.New(nm, events.ContainerFinished, container, "", end, nil))
+}
+
+// appsIn returns, for each table or view, the numbers of the apps that have rows in it.
+func appsIn(t *testing.T, r *stack.Reader, tables string) string {
+	t.Helper()
+	var found []string
+	for table := range strings.FieldsSeq(tables) {
+		column := "app_id"
+		if table == "apps" {
+			column = "id"
+		}
+		var numbers string
+		query := "SELECT arrayStringConcat(arraySort(groupUniqArray(right(%[1]s, 1)))) FROM %[2]s WHERE %[1]s != ''"
+		require.NoError(t, r.SQL.QueryRow(t.Context(), fmt.Sprintf(query, column, table)).Scan(&numbers))
+		found = append(found, numbers)
+	}
+	return strings.Join(found, " ")
+}
+
+const (
+	views  = "apps attempts containers waits"
+	tables = "event_log app_facts attempt_facts container_facts wait_facts"
+)
+
+func TestRetentionRemovesWholeEndedApps(t *testing.T) {
+	r, ctx := stack.StartReader(t), t.Context()
+	r.Insert(t, life("a", 1, day(1), day(2))...)
+	r.Insert(t, life("a", 2, day(1), day(20))...)
+	r.Insert(t, life("a", 3, day(1), time.Time{})...)
+	r.Insert(t, life("a", 4, day(1), time.Time{})[0]) // a live container of an app whose RM is not followed
+
+	hidden, err := r.Store.HideExpired(ctx, day(10))
+	require.NoError(t, err)
+	assert.EqualValues(t, 1, hidden)
+	assert.Equal(t, "234 23 234 23", appsIn(t, r, views), "hidden before anything is deleted")
+	status, _ := r.Fetch(t, "/apps/"+appID(1)+"/events")
+	assert.Equal(t, http.StatusNotFound, status)
+
+	require.NoError(t, r.Store.Rebuild(ctx))
+	assert.Equal(t, "234 234 23 234 23", appsIn(t, r, tables), "a rebuild finishes the deletion")
+
+	late := life("a", 1, day(1), day(2))
+	r.Insert(t, late[len(late)-1])
+	r.Insert(t, life("a", 5, day(1), day(3))...)
+	var collectors errgroup.Group
+	for range 3 {
+		collectors.Go(func() error {
+			_, err := r.Store.Expire(ctx, day(10))
+			return err
+		})
+	}
+	require.NoError(t, collectors.Wait())
+	assert.Equal(t, "234 234 23 234 23", appsIn(t, r, tables))
+	assert.Len(t, stack.All[history.Event](t, r.Client, "/apps/"+appID(2)+"/events"), 6, "old events of a recent app stay")
+}
+
+func TestDeleteClusterLeavesTheOthers(t *testing.T) {
+	r := stack.StartReader(t)
+	for n, cluster := range []string{"a", "b"} {
+		r.Insert(t, append(life(cluster, n, day(1), day(2)),
+			events.New(events.RMSource(cluster), events.RMActivated, "rm", "", day(1), events.Activation{}),
+			events.New(events.RMSource(cluster), events.PublisherHeartbeat, "h", "", day(1), events.Heartbeat{Log: "x", IntervalMS: 1}))...)
+	}
+	require.NoError(t, r.Store.DeleteCluster(t.Context(), "a"))
+	assert.Equal(t, "1 1 1 1 1", appsIn(t, r, tables))
+
+	var left []string
+	require.NoError(t, r.SQL.QueryRow(t.Context(),
+		"SELECT groupUniqArray(toString(cluster)) FROM merge('^(.*_facts|event_log|heartbeats)$')").Scan(&left))
+	assert.Equal(t, []string{"b"}, left)
+	assert.ErrorIs(t, r.Store.DeleteCluster(t.Context(), "a"), store.ErrNotFound)
+}
+
+func TestCollectorsCanMigrateAtOnce(t *testing.T) {
+	database := rig.ClickHouse(t)
+	var collectors errgroup.Group
+	for range 6 {
+		collectors.Go(func() error {
+			s, err := store.Open(store.Config{DSN: database.DSN})
+			if err != nil {
+				return err
+			}
+			defer s.Close()
+			if err := s.Migrate(t.Context()); err != nil {
+				return err
+			}
+			return s.CheckSchema(t.Context())
+		})
+	}
+	require.NoError(t, collectors.Wait())
+}
+
+func TestReadsAreLimited(t *testing.T) {
+	r := stack.StartReader(t)
+	r.Insert(t, life("a", 1, day(1), day(2))...)
+	for name, config := range map[string]store.Config{"memory": {QueryMemory: 1}, "time": {QueryTimeout: time.Millisecond}} {
+		config.DSN = r.Database.DSN
+		limited, err := store.Open(config)
+		require.NoError(t, err)
+		_, err = limited.Containers(t.Context(), "", store.ContainerFilter{}, store.Paging{})
+		assert.ErrorIs(t, err, store.ErrTooCostly, name)
+		require.NoError(t, limited.Close())
+	}
+}
+
+func TestAUserWhoMayNotChangeSettingsCanRead(t *testing.T) {
+	r := stack.StartReader(t)
+	r.Insert(t, life("a", 1, day(1), day(2))...)
+	readOnly, err := store.Open(store.Config{DSN: r.Database.DSN + "?readonly=1"})
+	require.NoError(t, err)
+	defer readOnly.Close()
+	page, err := readOnly.Apps(t.Context(), store.AppFilter{}, store.Paging{})
+	require.NoError(t, err)
+	assert.Len(t, page.Items, 1)
+}
+
+func TestAWrongPasswordIsDenied(t *testing.T) {
+	s, err := store.Open(store.Config{DSN: rig.ClickHouse(t).DSN, Password: "wrong"})
+	require.NoError(t, err)
+	defer s.Close()
+	assert.ErrorIs(t, s.CheckSchema(t.Context()), store.ErrDenied)
+}
+
+func TestRejectsAreServedOnceWithTheirBytes(t *testing.T) {
+	r := stack.StartReader(t)
+	var batch store.Batch
+	for offset := range int64(20) {
+		value := []byte(fmt.Sprint("\xff/clusters/c", offset, "/", strings.Repeat("x", 1<<20)))
+		batch.Reject(store.Reject{Topic: "t", Offset: offset, Time: day(1), Reason: "why", Value: value})
+	}
+	for range 2 {
+		require.NoError(t, r.Store.Insert(t.Context(), &batch))
+	}
+	assert.Len(t, stack.Get[history.Page[history.Reject]](t, r.Client, "/rejects").Items, 16, "a page is bounded in bytes")
+	all := stack.All[history.Reject](t, r.Client, "/rejects")
+	require.Len(t, all, 20)
+	assert.Equal(t, "\xff/clusters/c19/", string(all[0].Bytes[:15]))
+	assert.Equal(t, "why", all[0].Reason)
+	assert.Len(t, stack.All[history.Reject](t, r.Client, "/rejects?cluster=c1"), 1)
+}
