@@ -135,13 +135,13 @@ func (d *daemon) run(t *testing.T, run func(context.Context, func(...events.Even
 
 func (d *daemon) startRM(t *testing.T) (p *RM, stop func()) {
 	t.Helper()
-	p = NewRM("default", d.client(t), nil)
+	p = NewRM("default", d.client(t), nil, func() {})
 	return p, d.run(t, p.Run)
 }
 
 func (d *daemon) startNM(t *testing.T) *NM {
 	t.Helper()
-	p := NewNM("default", "worker1", d.client(t), nil)
+	p := NewNM("default", "worker1", d.client(t), nil, func() {})
 	d.run(t, p.Run)
 	return p
 }

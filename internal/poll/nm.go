@@ -27,15 +27,15 @@ type NM struct {
 	createdAt *lru.Cache[events.ContainerID, time.Time]
 }
 
-// NewNM returns a poller for the NodeManager on a host.
-func NewNM(cluster, host string, client *yarnrest.Client, log *slog.Logger) *NM {
+// NewNM returns a poller for the NodeManager on a host. It calls onFailure for each request that fails.
+func NewNM(cluster, host string, client *yarnrest.Client, log *slog.Logger, onFailure func()) *NM {
 	log = cmp.Or(log, slog.New(slog.DiscardHandler))
 	return &NM{
 		client:    client,
 		out:       outlet{source: events.NMSource(cluster, host)},
 		agenda:    newAgenda(),
-		rest:      health{endpoint: "NodeManager REST", log: log},
-		jmx:       health{endpoint: "NodeManager JMX", log: log},
+		rest:      health{endpoint: "NodeManager REST", log: log, onFailure: onFailure},
+		jmx:       health{endpoint: "NodeManager JMX", log: log, onFailure: onFailure},
 		createdAt: newCache[events.ContainerID, time.Time](),
 	}
 }

@@ -66,15 +66,19 @@ func (o *outlet) send(batch ...events.Event) {
 
 // health remembers whether an endpoint's last request failed, and logs each change.
 type health struct {
-	endpoint string
-	log      *slog.Logger
-	mu       sync.Mutex
-	err      error
+	endpoint  string
+	log       *slog.Logger
+	onFailure func()
+	mu        sync.Mutex
+	err       error
 }
 
 func (h *health) note(ctx context.Context, err error) {
 	if ctx.Err() != nil {
 		return
+	}
+	if err != nil {
+		h.onFailure()
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()

@@ -35,16 +35,16 @@ type RM struct {
 	term, reconciledTerm    yarnrest.Text
 }
 
-// NewRM returns a poller for one ResourceManager.
-func NewRM(cluster string, client *yarnrest.Client, log *slog.Logger) *RM {
+// NewRM returns a poller for one ResourceManager. It calls onFailure for each request that fails.
+func NewRM(cluster string, client *yarnrest.Client, log *slog.Logger, onFailure func()) *RM {
 	log = cmp.Or(log, slog.New(slog.DiscardHandler))
 	p := &RM{
 		client:  client,
 		log:     log,
 		out:     outlet{source: events.RMSource(cluster)},
 		agenda:  newAgenda(),
-		rest:    health{endpoint: "ResourceManager REST", log: log},
-		lists:   health{endpoint: "ResourceManager REST app list", log: log},
+		rest:    health{endpoint: "ResourceManager REST", log: log, onFailure: onFailure},
+		lists:   health{endpoint: "ResourceManager REST app list", log: log, onFailure: onFailure},
 		waiting: waitingList{waiters: newCache[events.AppID, *waiter]()},
 	}
 	p.agenda.pause(true)

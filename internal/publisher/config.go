@@ -54,6 +54,9 @@ type Config struct {
 	Zone       *time.Location
 	Containers rmlog.Scope
 
+	// Redact, unless nil, is applied to each event before it reaches the spool or Kafka. It is called concurrently.
+	Redact func(events.Event) events.Event
+
 	REST      REST
 	Heartbeat time.Duration
 	Version   string

@@ -34,6 +34,7 @@ func (p *Publisher) deliver(ctx context.Context, job problem, batch []events.Eve
 			}
 		}
 		if p.noteSent(ctx, job, err); err == nil {
+			p.metrics.countEvents(len(batch))
 			break
 		}
 		if !sleep(ctx, pauses.NextBackOff()) {
@@ -44,9 +45,24 @@ func (p *Publisher) deliver(ctx context.Context, job problem, batch []events.Eve
 }
 
 func (p *Publisher) sendHeartbeat(ctx context.Context, stopping bool) error {
-	err := p.sender.Send(ctx, p.heartbeat(stopping))
+	err := p.sender.Send(ctx, p.redact(p.heartbeat(stopping)))
 	p.noteSent(ctx, heartbeatProblem, err)
 	return err
+}
+
+func (p *Publisher) redact(e events.Event) events.Event {
+	if p.config.Redact == nil {
+		return e
+	}
+	return p.config.Redact(e)
+}
+
+func (p *Publisher) redacted(batch []events.Event) []events.Event {
+	clean := make([]events.Event, len(batch))
+	for i, e := range batch {
+		clean[i] = p.redact(e)
+	}
+	return clean
 }
 
 func (p *Publisher) noteSent(ctx context.Context, job problem, err error) {
@@ -77,6 +93,7 @@ func (p *Publisher) replaceInvalid(batch []events.Event) (valid []events.Event, 
 // gap logs a loss and returns its event, whose id is the same whenever the same loss is found.
 func (p *Publisher) gap(gap events.Gap) events.Event {
 	p.config.Log.Warn("events may have been lost", "kind", gap.Kind, "since", gap.Since, "until", gap.Until, "detail", gap.Detail)
+	p.metrics.countGaps(gap.Kind, 1)
 	gap.Since, gap.Until, gap.Detail = storable(gap.Since), storable(gap.Until), events.ClipText(gap.Detail)
 	sum := sha256.Sum256(fmt.Appendln(nil, gap.Kind, gap.Since, gap.Until, gap.Detail))
 	at := gap.Until
@@ -86,7 +103,7 @@ func (p *Publisher) gap(gap events.Gap) events.Event {
 	if at.IsZero() {
 		at = time.Now()
 	}
-	return events.New(p.source, events.GapFound, p.subject, hex.EncodeToString(sum[:8]), at, gap)
+	return p.redact(events.New(p.source, events.GapFound, p.subject, hex.EncodeToString(sum[:8]), at, gap))
 }
 
 // storable drops the time of a machine whose clock was not set, which would make an event invalid.

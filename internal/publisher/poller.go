@@ -16,7 +16,7 @@ type poller interface {
 }
 
 // pollerMaker checks the address at once, though an NM's host may be known only later. Without REST it returns nil.
-func (c Config) pollerMaker() (func(host string) poller, error) {
+func (c Config) pollerMaker(onFailure func()) (func(host string) poller, error) {
 	if c.REST.URL == "" {
 		return nil, nil //nolint:nilnil // no poller is no error
 	}
@@ -25,7 +25,7 @@ func (c Config) pollerMaker() (func(host string) poller, error) {
 		return nil, err
 	}
 	if c.Role == RM {
-		return func(string) poller { return poll.NewRM(c.Cluster, client, c.Log) }, nil
+		return func(string) poller { return poll.NewRM(c.Cluster, client, c.Log, onFailure) }, nil
 	}
-	return func(host string) poller { return poll.NewNM(c.Cluster, host, client, c.Log) }, nil
+	return func(host string) poller { return poll.NewNM(c.Cluster, host, client, c.Log, onFailure) }, nil
 }

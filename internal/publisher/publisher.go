@@ -21,17 +21,17 @@ const (
 
 // Publisher follows one daemon.
 type Publisher struct {
-	config Config
-	dir    *stateDir
-	state  state
-	spool  *spool.Spool
-	status *status
+	config  Config
+	dir     *stateDir
+	state   state
+	spool   *spool.Spool
+	status  *status
+	metrics *metrics
 	// newPoller is nil without REST.
 	newPoller func(host string) poller
 
 	caughtUp     chan struct{}
 	markCaughtUp func()
-	waitingFor   string
 
 	// These are set once the host is known.
 	sender  Sender
@@ -49,9 +49,13 @@ func Open(config Config) (_ *Publisher, err error) {
 		return nil, err
 	}
 	config.Zone, config.Heartbeat = cmp.Or(config.Zone, time.Local), cmp.Or(config.Heartbeat, DefaultHeartbeat)
-	p := &Publisher{config: config, status: &status{log: config.Log, failures: map[problem]failure{}}, caughtUp: make(chan struct{})}
+	p := &Publisher{config: config, caughtUp: make(chan struct{})}
+	if p.metrics, err = newMetrics(); err != nil {
+		return nil, err
+	}
+	p.status = &status{log: config.Log, metrics: p.metrics, failures: map[problem]failure{}, idleBecause: "starting"}
 	p.markCaughtUp = sync.OnceFunc(func() { close(p.caughtUp) })
-	if p.newPoller, err = config.pollerMaker(); err != nil {
+	if p.newPoller, err = config.pollerMaker(func() { p.metrics.countErrors(askingDaemon, 1) }); err != nil {
 		return nil, err
 	}
 	if p.dir, err = lockStateDir(config.StateDir); err != nil {
@@ -93,6 +97,12 @@ func (p *Publisher) Run(ctx context.Context, sender Sender) error {
 		acknowledged: progress{position: p.state.Position, node: reader.node()},
 	}
 	p.status.advance(relay.acknowledged)
+	gauges, err := p.observeBacklog()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = gauges.Unregister() }() // at worst they go on showing the last values
+	p.status.idle("")
 	p.config.Log.Info("following", "log", p.config.LogPath, "source", p.source)
 	p.runTasks(ctx, relay)
 	return nil
@@ -106,7 +116,7 @@ func (p *Publisher) runTasks(stop context.Context, relay *relay) {
 	tasks.Go(func() {
 		defer close(polled)
 		if p.poller != nil {
-			p.poller.Run(stop, p.spool.Add)
+			p.poller.Run(stop, func(batch ...events.Event) { p.spool.Add(p.redacted(batch)...) })
 		}
 		<-stop.Done()
 	})
@@ -115,6 +125,7 @@ func (p *Publisher) runTasks(stop context.Context, relay *relay) {
 	tasks.Go(func() { relay.run(draining, stop) })
 
 	<-stop.Done()
+	p.status.idle("stopping")
 	deadline := time.AfterFunc(drainTimeout, giveUp)
 	defer deadline.Stop()
 	tasks.Wait()
@@ -174,8 +185,7 @@ func (p *Publisher) awaitLog(ctx context.Context) error {
 
 // announceWait is for a wait with nothing to send.
 func (p *Publisher) announceWait(reason string) {
-	if p.waitingFor != reason {
-		p.waitingFor = reason
+	if p.status.idle(reason) {
 		p.config.Log.Warn(reason, "log", p.config.LogPath)
 	}
 	p.markCaughtUp()

@@ -74,10 +74,12 @@ func (r *relay) publish(ctx context.Context, step step) error {
 	if r.poller != nil && len(batch) > 0 {
 		r.poller.Notice(batch)
 	}
+	batch = r.redacted(batch)
 	for _, gap := range step.Gaps {
 		batch = append(batch, r.gap(events.Gap{Kind: events.GapLog, Since: gap.Since, Until: gap.Until, Detail: gap.Reason}))
 	}
 	r.warnOfBadLines(step)
+	r.metrics.countUnparsed(len(step.unparsed))
 	if len(batch) > 0 {
 		if err := r.deliverScouting(ctx, batch); err != nil {
 			return err

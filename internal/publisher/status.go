@@ -26,13 +26,31 @@ const (
 	spoolProblem     problem = "writing the spool"
 )
 
+func (job problem) activity() activity {
+	switch job {
+	case relayProblem, forwardProblem, heartbeatProblem:
+		return sending
+	case stateProblem:
+		return savingState
+	case spoolProblem:
+		return spooling
+	default:
+		return readingLog
+	}
+}
+
 // status is what the publisher's goroutines tell the heartbeat and the operator.
 type status struct {
-	log *slog.Logger
+	log     *slog.Logger
+	metrics *metrics
 
 	mutex    sync.Mutex
 	progress progress
 	failures map[problem]failure
+	// idleBecause is "" while the log is followed.
+	idleBecause string
+	// answeredAt is when Kafka last acknowledged anything.
+	answeredAt time.Time
 }
 
 // progress is as far as Kafka has acknowledged.
@@ -53,17 +71,30 @@ func (s *status) report(job problem, err error) {
 	defer s.mutex.Unlock()
 	last, failing := s.failures[job]
 	if err == nil {
+		if job.activity() == sending {
+			s.answeredAt = time.Now()
+		}
 		if failing {
 			delete(s.failures, job)
 			s.log.Info(string(job) + " works again")
 		}
 		return
 	}
+	s.metrics.countErrors(job.activity(), 1)
 	if last.err = err; time.Since(last.loggedAt) >= repeatInterval {
 		last.loggedAt = time.Now()
 		s.log.Warn(string(job)+" fails, and will be tried again", "error", err)
 	}
 	s.failures[job] = last
+}
+
+// idle notes why the log is not followed, or "" once it is, and reports whether that is news.
+func (s *status) idle(reason string) bool {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	changed := s.idleBecause != reason
+	s.idleBecause = reason
+	return changed
 }
 
 func (s *status) advance(to progress) {
