@@ -187,12 +187,16 @@ func decodeBinary(message kafka.Message) (event.Event, error) {
 	return e, nil
 }
 
-func checkSize(message kafka.Message) error {
+func sizeOf(message kafka.Message) int {
 	size := len(message.Value)
 	for _, header := range message.Headers {
 		size += len(header.Key) + len(header.Value)
 	}
-	if size > MaxEventBytes {
+	return size
+}
+
+func checkSize(message kafka.Message) error {
+	if size := sizeOf(message); size > MaxEventBytes {
 		return fmt.Errorf("the event has %d bytes, and the limit is %d", size, MaxEventBytes)
 	}
 	return nil

@@ -45,7 +45,12 @@ func NewProducer(config ProducerConfig) *Producer {
 
 // Send returns once all in-sync replicas have the events. If one is invalid, none is sent.
 // After any other error some may have arrived: send them all again.
-func (p *Producer) Send(ctx context.Context, batch ...Event) error {
+//
+// If the program traces with OpenTelemetry, the call is a span, which each record names in a traceparent header.
+func (p *Producer) Send(ctx context.Context, batch ...Event) (err error) {
+	ctx, span := startSend(ctx, p.writer.Topic, len(batch))
+	defer func() { endSend(span, err) }()
+
 	messages := make([]kafka.Message, len(batch))
 	for i, e := range batch {
 		converted, err := e.CloudEvent()
@@ -56,6 +61,7 @@ func (p *Producer) Send(ctx context.Context, batch ...Event) error {
 			return err
 		}
 	}
+	addTraceParent(ctx, messages)
 	if err := p.writer.WriteMessages(ctx, messages...); err != nil {
 		return fmt.Errorf("send to topic %s at %s: %w", p.writer.Topic, p.writer.Addr, firstCause(err))
 	}

@@ -1,0 +1,23 @@
+package redact
+
+import (
+	"strings"
+
+	"github.com/yarntrail/yarntrail/events"
+)
+
+// orphanBytes is how far a secret may reach beyond a cut that took its key.
+const orphanBytes = 200
+
+// cutEdges returns the text on both sides of a clip marker, where half a secret has no shape to know it by.
+func cutEdges(text string) (found []span) {
+	for _, cut := range occurrences(text, events.ClipMarker) {
+		found = append(found, span{strings.LastIndexAny(text[:cut.start], space) + 1, cut.start})
+		line, _, _ := strings.Cut(text[cut.end:], "\n")
+		if !strings.HasPrefix(line, mask) {
+			reach := min(len(line), orphanBytes)
+			found = append(found, span{cut.end, cut.end + reach + lengthBefore(line[reach:], space)})
+		}
+	}
+	return found
+}
