@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -85,12 +86,22 @@ func fetchBody(t require.TestingT, url string) string {
 	return string(body)
 }
 
+// requireSampleApps wants every app that the sample's README lists. Their ids change with each recording.
 func requireSampleApps(t require.TestingT, url string) {
 	var page struct {
-		Items []struct{ Name, State string }
+		Items []struct{ ID, Name, State string }
 	}
 	require.NoError(t, json.Unmarshal([]byte(fetchBody(t, url+"/api/v1/apps")), &page))
-	require.Equal(t, "[{build-index FAILED} {load-orders FINISHED} {train-ranker FINISHED} {daily-totals FINISHED}]", fmt.Sprint(page.Items))
+	readme, err := os.ReadFile(filepath.Join(sampleLogs, "README.md"))
+	require.NoError(t, err)
+	var ids []string
+	states := map[string]string{}
+	for _, app := range page.Items {
+		ids, states[app.Name] = append(ids, app.ID), app.State
+	}
+	require.ElementsMatch(t, regexp.MustCompile(`application_\w+`).FindAllString(string(readme), -1), ids)
+	// A log names an app only at its end, which the abandoned one lacks.
+	require.Subset(t, states, map[string]string{"success": "FINISHED", "out-of-memory": "FAILED", "killed": "KILLED", "": "ABANDONED"})
 }
 
 func TestUpServesTheSampleAndKeepsItOverRestarts(t *testing.T) {
@@ -99,7 +110,7 @@ func TestUpServesTheSampleAndKeepsItOverRestarts(t *testing.T) {
 	assert.Regexp(t, `(?m)^kafka: 127\.0\.0\.1:\d+ yarntrail\.events$`, first.Output())
 	assert.NotContains(t, first.Output(), "level=")
 	requireSampleApps(t, first.url)
-	assert.Contains(t, first.pasteSQL(t, ""), "application_1740992401203_0004\tbuild-index\tFAILED")
+	assert.Regexp(t, `(?m)^application_\w+\t[\w-]+\t(FINISHED|FAILED)$`, first.pasteSQL(t, ""))
 	apps := fetchBody(t, first.url+"/api/v1/apps")
 
 	child := clickHouseChild(t, first.Process)

@@ -108,6 +108,7 @@ func (d *Daemon) Get(path string) (body []byte, ok bool) {
 		return nil, false
 	}
 	request.Header.Set("Accept", "application/json")
+	request.Header.Set("User-Agent", "rig")
 	response, err := noRedirects.Do(request)
 	if err != nil {
 		return nil, false

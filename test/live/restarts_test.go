@@ -2,6 +2,7 @@ package live
 
 import (
 	"fmt"
+	"regexp"
 
 	"github.com/stretchr/testify/require"
 
@@ -71,9 +72,15 @@ func failoverAndBack(p *play) {
 	long := p.submit(hadoop.Job{Name: "spans-both"}, "Lives through the failover and the fail-back.")
 	short := p.submit(hadoop.Job{Name: "ends-on-second"}, "Starts under the first RM and ends under the second.")
 	longAM, shortAM := long.Register(1), short.Register(1)
+	p.sees(long.path(""), fields{"name": long.Name})
 	workers := []*hadoop.Container{p.runSeenBy(rm1, longAM)}
 	unstarted := longAM.Acquire(512)
 	p.Timeline.Await(p.t, unstarted.ID)
+
+	// Hadoop logs each request since 3.4. The publisher may ask a standby only whether it is one.
+	polled := regexp.MustCompile(`"GET /ws/v1/cluster/apps.*"Go-http-client`)
+	require.True(p.t, polled.MatchString(rm1.LogText()), "the active RM was not asked about apps")
+	require.Empty(p.t, polled.FindString(rm2.LogText()))
 
 	p.Activate(p.t, rm2)
 	workers = append(workers, p.runSeenBy(rm2, longAM))

@@ -29,8 +29,8 @@ Logs alone say less than a followed cluster. Of the reasons for waiting they giv
 
 var (
 	recordStart = regexp.MustCompile(`^\d{4}-\d\d-\d\d \S+ [A-Z]+ (.*)`)
-	// Hadoop's start-up banner lists the path of every jar.
-	classpathLine = regexp.MustCompile(`(?m)^STARTUP_MSG: +classpath = .*\n`)
+	// Hadoop's start-up banner lists the path of every jar, and who built them.
+	bannerDetails = regexp.MustCompile(`(?m)^STARTUP_MSG: +(classpath|build) = .*\n`)
 	yarnDaemon    = regexp.MustCompile(`^org\.apache\.hadoop\.yarn\.(server\.|util\.AbstractLivelinessMonitor)`)
 	housekeeping  = regexp.MustCompile(`^\S*(\.(security|placement|recovery|webapp|loghandler|logaggregation|metrics|deletion|allocator)\.|` +
 		`(AuxServices|Configuration|ParentQueue|AppSchedulingInfo|ApplicationMasterService|ContainerCleanup|FiCaSchedulerApp): )|` +
@@ -47,7 +47,7 @@ func (s *site) record(t *testing.T, dir string) {
 	for _, daemon := range s.Daemons() {
 		neutral := strings.NewReplacer(
 			filepath.Join(s.Dir, daemon.Host), "/var/lib/hadoop", s.Dir, "/srv", " "+machine+"/127.0.0.1", " "+daemon.Host+"/127.0.0.1")
-		text := neutral.Replace(withoutHousekeeping(classpathLine.ReplaceAllString(daemon.LogText(), "")))
+		text := neutral.Replace(withoutHousekeeping(bannerDetails.ReplaceAllString(daemon.LogText(), "")))
 		private := regexp.MustCompile(fmt.Sprintf(`.*(%s/|%s|\b%s\b).*`, regexp.QuoteMeta(home), filepath.Base(s.Dir), regexp.QuoteMeta(machine)))
 		require.Empty(t, private.FindString(text), "a line tells of this machine")
 		require.NoError(t, os.WriteFile(filepath.Join(dir, filepath.Base(daemon.Log)), []byte(text), 0o644))
