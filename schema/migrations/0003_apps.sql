@@ -47,7 +47,9 @@ WITH
         preempted_memory_seconds Nullable(UInt64), preempted_vcore_seconds Nullable(UInt64))') AS d,
     splitByChar('.', type)[3] AS fact,
     -- The RM's list of apps shows a live state, but not since when. The publisher puts it in the id.
-    if(splitByChar('/', id)[3] = 'listed', indexOf(['SUBMITTED', 'ACCEPTED', 'RUNNING'], splitByChar('/', id)[4]), 0) AS listed_stage,
+    -- After a gap it confirms the state at the event's time, less the 30 s for which the RM may cache its list.
+    splitByChar('/', id)[3] = 'confirmed' AS confirmed,
+    if(confirmed OR splitByChar('/', id)[3] = 'listed', indexOf(['SUBMITTED', 'ACCEPTED', 'RUNNING'], splitByChar('/', id)[4]), 0) AS listed_stage,
     toUnixTimestamp64Milli(time) AS ms
 SELECT
     app_id,
@@ -61,7 +63,7 @@ SELECT
     nullIf(d.type, '') AS app_type,
     if(JSONType(data, 'tags') = 'Array', JSONExtractRaw(data, 'tags'), NULL) AS tags_json,
     multiIf(fact = 'submitted', (0, 1), fact = 'accepted', (0, 2), fact IN ('retrying', 'recovered'), (ms, 2),
-        fact = 'running', (ms, 3), (0, toUInt8(listed_stage))) AS progress,
+        fact = 'running', (ms, 3), (if(confirmed AND listed_stage > 1, ms - 30000, 0), toUInt8(listed_stage))) AS progress,
     nullIf(d.state, '') AS end_state,
     nullIf(d.final_status, '') AS final_status,
     nullIf(d.diagnostics, '') AS diagnostics,
