@@ -13,10 +13,9 @@ const orphanBytes = 200
 func cutEdges(text string) (found []span) {
 	for _, cut := range occurrences(text, events.ClipMarker) {
 		found = append(found, span{strings.LastIndexAny(text[:cut.start], space) + 1, cut.start})
-		line, _, _ := strings.Cut(text[cut.end:], "\n")
-		if !strings.HasPrefix(line, mask) {
-			reach := min(len(line), orphanBytes)
-			found = append(found, span{cut.end, cut.end + reach + lengthBefore(line[reach:], space)})
+		if rest := text[cut.end:]; !strings.HasPrefix(rest, mask) {
+			reach := min(len(rest), orphanBytes)
+			found = append(found, span{cut.end, cut.end + reach + lengthBefore(rest[reach:], space)})
 		}
 	}
 	return found

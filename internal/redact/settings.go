@@ -21,7 +21,7 @@ var (
 
 	assignment = lazy(`^\\*["']?\]?[ \t]*(?:=>|=|->)[ \t]*`)
 	colon      = lazy(`^\\*["']?[ \t]*:[ \t]*`)
-	flagGap    = lazy(`^\\*["']?(?:,\s*|\s+)`)
+	flagGap    = lazy(`^\\*["']?(?:,\s*|\s+)(?:--arg +)?`) // Spark puts --arg before each of an AM's arguments
 	callComma  = lazy(`^\\*["'], *`)
 	xmlValue   = lazy(`^(?:</name>\s*<value)?>([^<]*)</`)
 	openQuote  = lazy(`^(?:u?(\\*["']))?`)
@@ -93,7 +93,7 @@ func (k key) isSecret(value string) bool {
 
 func (k key) startsProse(word string) bool {
 	exception := strings.HasSuffix(k.before, "$") // such as SecretManager$InvalidToken
-	return exception || containsAny(k.name, []string{"token", "credential"}) && prose().MatchString(word)
+	return exception || containsAny(k.name, []string{"token", "credential", "private key"}) && prose().MatchString(word)
 }
 
 // valueAt returns the value that follows the gap at the start of rest, without any quotes.
