@@ -184,7 +184,9 @@ func (members family) find(at Position) int {
 
 // after returns the index of the first file that is newer than the vanished one that at is in, or -1.
 func (members family) after(at Position) int {
-	return slices.IndexFunc(members, func(m member) bool {
-		return m.current || !m.began.IsZero() && logrecord.LatestReading(m.began).After(at.Began)
-	})
+	return slices.IndexFunc(members, func(m member) bool { return m.newerThan(at) })
+}
+
+func (m member) newerThan(at Position) bool {
+	return m.current || !m.began.IsZero() && logrecord.LatestReading(m.began).After(at.Began)
 }

@@ -27,7 +27,7 @@ const (
 type Config struct {
 	// Path is the file that the daemon writes to. It need not exist yet.
 	Path string
-	// SkipRotated starts a new reading at the current file, not at the oldest.
+	// SkipRotated starts a reading from the zero Position at the current file, not at the oldest.
 	SkipRotated bool
 	Parser      logrecord.Options
 }
@@ -35,7 +35,8 @@ type Config struct {
 // Batch is what one call of Read found.
 type Batch struct {
 	Entries []logrecord.Entry
-	Gaps    []Gap
+	// Gaps come after all of Entries.
+	Gaps []Gap
 	// AtEnd says that the log holds no more for now.
 	AtEnd bool
 	// Rotating says that the files are being renamed, and reading can go on in a moment.
@@ -75,6 +76,25 @@ func New(config Config, from Position) *Follower {
 	return &Follower{config: config, buffer: make([]byte, chunkBytes), detached: from, end: -1}
 }
 
+// Start returns the place where a first reading begins now. A reading from there, without
+// SkipRotated, gets the same files or a gap, however the log has been rotated since.
+func Start(config Config) (Position, error) {
+	f := New(config, Position{})
+	defer f.Close()
+	members, err := survey(f.config.Path, f.config.Parser.Zone)
+	if err != nil || len(members) == 0 {
+		return Position{}, err
+	}
+	first := members[0]
+	if config.SkipRotated {
+		if first = members[len(members)-1]; !first.current {
+			return Position{Began: first.began}, nil
+		}
+	}
+	err = f.begin(first, Position{})
+	return f.Position(), err
+}
+
 // Read returns the next whole records without waiting. After an error the batch is still good, and Read can be called again.
 func (f *Follower) Read(now time.Time) (Batch, error) {
 	err := f.fill(now)
@@ -93,7 +113,9 @@ func (f *Follower) fill(now time.Time) error {
 				f.batch.AtEnd, f.caughtUp = err == nil, f.caughtUp || err == nil
 				return err
 			}
-			f.grewAt = now
+			if f.grewAt = now; len(f.batch.Gaps) > 0 {
+				return nil
+			}
 		}
 		read, err := f.readChunk(now)
 		if err == nil && read == 0 {
@@ -101,7 +123,7 @@ func (f *Follower) fill(now time.Time) error {
 		}
 		if errors.Is(err, errRewritten) {
 			f.detach()
-		} else if err != nil || f.batch.AtEnd {
+		} else if err != nil || f.batch.AtEnd || len(f.batch.Gaps) > 0 {
 			return err
 		}
 		budget -= max(read, headBytes)
@@ -169,7 +191,7 @@ func Unread(config Config, at Position) (int64, error) {
 	for i, m := range members {
 		if i == here {
 			unread = max(0, m.info.Size()-at.Read)
-		} else if m.current || here >= 0 || !config.SkipRotated {
+		} else if m.current || here >= 0 || !config.SkipRotated && (at.Began.IsZero() || m.newerThan(at)) {
 			unread += m.info.Size()
 		}
 	}

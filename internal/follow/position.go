@@ -20,6 +20,7 @@ type Position struct {
 	logrecord.Checkpoint
 
 	// Head is the start of the file, and Began the time of its first record.
+	// Began alone stands for the end of a rotated file that is skipped.
 	Head  digest    `json:"head,omitzero"`
 	Began time.Time `json:"began,omitzero"`
 	// Tail is the text before Read, which is how far the file was read. An unfinished record lies between Offset and Read.

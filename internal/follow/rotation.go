@@ -27,6 +27,12 @@ func (f *Follower) attach() error {
 	}
 	at, previous := f.detached, f.parser
 	if at.Head.Bytes == 0 {
+		if !at.Began.IsZero() {
+			if next := members.after(at); next >= 0 {
+				return f.begin(members[next], at)
+			}
+			return nil
+		}
 		if !f.config.SkipRotated {
 			return f.begin(members[0], at)
 		}

@@ -27,6 +27,9 @@ type State struct {
 // Tracker follows one NodeManager's log.
 type Tracker struct {
 	State State
+	// OnPartialLife, unless nil, hears of the end of a container that the NodeManager recovered,
+	// or may have where the log does not show its creation.
+	OnPartialLife func(id events.ContainerID)
 
 	source  events.Source
 	now     time.Time

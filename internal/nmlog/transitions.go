@@ -66,6 +66,9 @@ func (t *Tracker) readTransition(message string) error {
 		if !c.Created {
 			data.Node = t.State.Node
 		}
+		if t.OnPartialLife != nil && (!c.Created || c.Recovered != "") {
+			t.OnPartialLife(id)
+		}
 		t.emit(events.ContainerFinished, id, "", data)
 		delete(t.State.Containers, id)
 	}

@@ -13,6 +13,8 @@ type containerEnd struct {
 	id     events.ContainerID
 	at     time.Time
 	logged events.Container
+	// recovered containers were measured only since their NodeManager restarted.
+	recovered bool
 }
 
 func (p *NM) describeCreated(ctx context.Context, id events.ContainerID, at time.Time) result {
@@ -48,10 +50,12 @@ func (p *NM) describeUsage(ctx context.Context, end containerEnd) result {
 		return again
 	}
 	var data events.Container
-	data.PeakMemoryMB, data.MeanMemoryMB = peakAndMean(
-		usage.MemorySamples, usage.MemoryMeanSamples, usage.MemoryMaxMB, usage.MemoryMeanMB)
-	data.PeakCPUPercent, data.MeanCPUPercent = peakAndMean(
-		usage.CPUSamples, usage.CPUMeanSamples, usage.CPUMaxPercent, usage.CPUMeanPercent)
+	if !end.recovered {
+		data.PeakMemoryMB, data.MeanMemoryMB = peakAndMean(
+			usage.MemorySamples, usage.MemoryMeanSamples, usage.MemoryMaxMB, usage.MemoryMeanMB)
+		data.PeakCPUPercent, data.MeanCPUPercent = peakAndMean(
+			usage.CPUSamples, usage.CPUMeanSamples, usage.CPUMaxPercent, usage.CPUMeanPercent)
+	}
 	// The bean outlives the container's REST entry, so it is a second chance at the exact status.
 	if usage.FinishTime.Positive() {
 		data.ExitStatus = usage.ExitCode.ExitStatus()

@@ -177,3 +177,54 @@ func TestAStaleListDoesNotOverrideTheLog(t *testing.T) {
 	r.Insert(t, append(reconciled(t, "RUNNING", "RUNNING", 0), rmLogged(events.AppRetrying, appID, time.Minute, events.App{}))...)
 	assert.Equal(t, new(history.Accepted), stack.Get[history.App](t, r.Client, "/apps/"+appID).State)
 }
+
+func TestAWaitingAppKeepsItsReasonUnderTheNextRM(t *testing.T) {
+	logged := []events.Event{
+		events.New(events.RMSource("default"), events.AttemptCreated, attempt1, "first", epoch, events.Attempt{}),
+		events.New(events.RMSource("default"), events.AttemptCreated, attempt1, "again", epoch.Add(30*time.Second), events.Attempt{}),
+	}
+	d := newDaemon()
+	synctest.Test(t, func(t *testing.T) {
+		p, _ := d.startRM(t)
+		for i := range logged {
+			d.waitsWith(amLimit(2048))
+			for range 3 { // repeats change nothing
+				p.Notice(logged[:i+1])
+				pass(10 * time.Second)
+			}
+		}
+	})
+	assert.Len(t, reasons(d.events()), 2)
+	r := stack.StartReader(t)
+	r.Insert(t, append(d.events(), logged...)...)
+	waits := stack.Get[history.App](t, r.Client, "/apps/"+appID).Waits
+	require.Len(t, waits, 2)
+	assert.Equal(t, events.WaitQueueAMLimit, waits[1].Reason)
+	assert.Nil(t, waits[1].Until)
+}
+
+func TestAListRestoresTheStateAfterAGap(t *testing.T) {
+	gap := rmLogged(events.GapFound, "rm1", 5*time.Minute, events.Gap{Kind: events.GapLog, Since: epoch.Add(time.Minute), Until: epoch.Add(5 * time.Minute)})
+	for _, state := range []history.State{history.Running, history.Accepted} {
+		r := stack.StartReader(t)
+		stateAfter := func(batch ...events.Event) *history.State {
+			r.Insert(t, batch...)
+			return stack.Get[history.App](t, r.Client, "/apps/"+appID).State
+		}
+		d := newDaemon()
+		d.set(appsPath, `{"apps":{"app":[%s]}}`, app(string(state), "", 0))
+		d.set(appPath+"/appattempts", `{"appAttempts":{}}`)
+		synctest.Test(t, func(t *testing.T) {
+			p, _ := d.startRM(t)
+			pass(6 * time.Minute)
+			p.Notice([]events.Event{gap, gap})
+			pass(time.Minute)
+		})
+		assert.Equal(t, 2, d.count(appsPath))
+		require.Nil(t, stateAfter(rmLogged(events.AppRunning, appID, 12*time.Second, events.App{}), gap))
+		assert.Equal(t, &state, stateAfter(d.events()...))
+		assert.Equal(t, new(history.Running), stateAfter(events.New(gap.Source, events.AppRunning, appID, "again", epoch.Add(350*time.Second), events.App{})),
+			"the list may have been cached")
+		assert.Equal(t, new(history.Abandoned), stateAfter(rmLogged(events.RMActivated, "rm", time.Hour, events.Activation{})))
+	}
+}

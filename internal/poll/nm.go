@@ -25,6 +25,7 @@ type NM struct {
 	rest, jmx health
 	node      atomic.Pointer[string]
 	createdAt *lru.Cache[events.ContainerID, time.Time]
+	recovered *lru.Cache[string, struct{}]
 }
 
 // NewNM returns a poller for the NodeManager on a host. It calls onFailure for each request that fails.
@@ -37,12 +38,17 @@ func NewNM(cluster, host string, client *yarnrest.Client, log *slog.Logger, onFa
 		rest:      health{endpoint: "NodeManager REST", log: log, onFailure: onFailure},
 		jmx:       health{endpoint: "NodeManager JMX", log: log, onFailure: onFailure},
 		createdAt: newCache[events.ContainerID, time.Time](),
+		recovered: newCache[string, struct{}](),
 	}
 }
 
 // Notice takes events from the NodeManager's log. It never blocks, and ignores repeats and old events.
+// A container's use is left out if a ContainerRecovered comes before its end.
 func (p *NM) Notice(batch []events.Event) {
 	for _, e := range batch {
+		if e.Type == events.ContainerRecovered {
+			p.recovered.Add(e.Subject, struct{}{})
+		}
 		if e.Type != events.ContainerCreated && e.Type != events.ContainerFinished || !isFresh(e.Time) {
 			continue
 		}
@@ -59,7 +65,7 @@ func (p *NM) Notice(batch []events.Event) {
 			continue
 		}
 		logged, _ := e.Data.(events.Container)
-		end := containerEnd{id: id, at: e.Time, logged: logged}
+		end := containerEnd{id: id, at: e.Time, logged: logged, recovered: p.recovered.Contains(e.Subject)}
 		created, _ := p.createdAt.Get(id)
 		plan("ended", time.Time{}, func(ctx context.Context) result { return p.describeEnded(ctx, end) })
 		plan("usage", created.Add(beanCachedFor), func(ctx context.Context) result { return p.describeUsage(ctx, end) })

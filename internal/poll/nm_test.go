@@ -118,3 +118,17 @@ func endedOnNode(t *testing.T, id string, logged events.Container, status int, d
 	})
 	return all
 }
+
+func TestARecoveredContainerHasNoUsage(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		d := newDaemon()
+		d.set("/jmx", beanReply, 4, 4)
+		d.startNM(t).Notice([]events.Event{
+			{Type: events.ContainerRecovered, Subject: worker},
+			nmLogged(events.ContainerFinished, worker, 0, events.Container{}),
+		})
+		pass(time.Minute)
+		assert.Equal(t, []events.Container{{ExitStatus: new(events.ExitKilledByAppMaster), Outcome: events.OutcomeStoppedByAM}},
+			payloads[events.Container](d.events()))
+	})
+}

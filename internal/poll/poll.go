@@ -29,8 +29,8 @@ type Status struct {
 }
 
 const (
-	// freshFor is the age up to which a log event is worth a request of its own.
-	freshFor = 2 * time.Minute
+	// FreshFor is the age up to which a log event is worth a request of its own.
+	FreshFor = 2 * time.Minute
 	// beat is the pause between looks at something that is expected to change.
 	beat = time.Second
 	// checkEvery is how often a daemon that answers is asked about itself.
@@ -38,7 +38,7 @@ const (
 )
 
 // isFresh also turns down the far future, which is what a wrong time zone makes of old lines.
-func isFresh(at time.Time) bool { return time.Since(at).Abs() < freshFor }
+func isFresh(at time.Time) bool { return time.Since(at).Abs() < FreshFor }
 
 // outlet makes events and hands them on, one call at a time.
 type outlet struct {

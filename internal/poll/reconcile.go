@@ -18,13 +18,18 @@ import (
 // These events have the time at which the entity began or ended, so none is a later sign of life.
 const listed = "listed/"
 
+// confirmed replaces listed for an app that may have ended in a gap of the log. That event has the time
+// of the request, because only a word from after the gap shows that the app still lives.
+const confirmed = "confirmed/"
+
 var (
 	isLiveApp     = yarntext.OneOf("SUBMITTED ACCEPTED RUNNING")
 	isLiveAttempt = yarntext.OneOf("SCHEDULED ALLOCATED LAUNCHED RUNNING")
 )
 
 // reconcile describes every app that the RM remembers, and plans a look at its attempts.
-func (p *RM) reconcile(ctx context.Context) error {
+func (p *RM) reconcile(ctx context.Context, gapEnd time.Time) error {
+	askedAt := time.Now().Truncate(time.Millisecond)
 	apps, err := p.client.Apps(ctx)
 	if err != nil {
 		return err
@@ -41,18 +46,27 @@ func (p *RM) reconcile(ctx context.Context) error {
 			continue
 		}
 		key := taskKey{id.String(), listed + string(app.State)}
-		about := time.Now().Add(-freshFor) // after what the log names now, and before the ended apps
+		var sign []events.Event
+		if state := string(app.State); isLiveApp(state) {
+			topic, at := listed+state, startedAt
+			if startedAt.Before(gapEnd) {
+				topic, at = confirmed+state, askedAt
+				key.topic += gapEnd.String() // a task from before the gap does not stand in for this one
+			}
+			sign = append(sign, p.out.event(events.AppDescribed, id, topic, at, events.App{}))
+		}
+		about := time.Now().Add(-FreshFor) // after what the log names now, and before the ended apps
 		switch {
 		case member[events.State](app.State) == "":
 			p.agenda.finished.Remove(key) // it may be on another attempt by now
 			p.out.send(p.submission(id, app, startedAt))
 		case !p.agenda.finished.Contains(key):
-			about = cmp.Or(app.FinishedTime.Time(), startedAt).Add(-freshFor)
+			about = cmp.Or(app.FinishedTime.Time(), startedAt).Add(-FreshFor)
 			p.out.send(p.submission(id, app, startedAt), p.ending(id, app, startedAt))
 		}
 		app.Diagnostics = "" // not worth keeping until the task's turn
 		p.agenda.add(task{key: key, about: about, try: func(ctx context.Context) result {
-			return p.judge(ctx, &p.rest, p.reconcileAttempts(ctx, id, app))
+			return p.judge(ctx, &p.rest, p.reconcileAttempts(ctx, id, app, sign))
 		}})
 	}
 	if hidden > 0 {
@@ -61,19 +75,16 @@ func (p *RM) reconcile(ctx context.Context) error {
 	return nil
 }
 
-// reconcileAttempts sends a live app's state together with its attempts, lest it read as having none.
-func (p *RM) reconcileAttempts(ctx context.Context, id events.AppID, app yarnrest.App) error {
+// reconcileAttempts sends a live app's sign of life together with its attempts, lest it read as having none.
+func (p *RM) reconcileAttempts(ctx context.Context, id events.AppID, app yarnrest.App, sign []events.Event) error {
 	attempts, err := p.client.Attempts(ctx, id)
 	if err != nil {
 		return err
 	}
 	attempts = slices.DeleteFunc(attempts, func(a yarnrest.Attempt) bool { return attemptNumber(a) == 0 })
 	slices.SortFunc(attempts, func(a, b yarnrest.Attempt) int { return cmp.Compare(attemptNumber(a), attemptNumber(b)) })
-	var batch []events.Event
+	batch := slices.Clone(sign)
 	var failure error
-	if state := string(app.State); isLiveApp(state) {
-		batch = append(batch, p.out.event(events.AppDescribed, id, listed+state, app.StartedTime.Time(), events.App{}))
-	}
 	for i, attempt := range attempts {
 		attemptID := events.AttemptID{App: id, Number: attemptNumber(attempt)}
 		if attempt.StartTime.Time().IsZero() {

@@ -29,10 +29,13 @@ type RM struct {
 	doubted atomic.Bool
 	// behind says that the log named apps too long ago for a request each.
 	behind atomic.Bool
+	// gapEnd is when the last missing stretch of the log ended, in Unix milliseconds.
+	gapEnd atomic.Int64
 
 	// These belong to the goroutine that calls watchTerm.
 	checkedAt, reconciledAt time.Time
 	term, reconciledTerm    yarnrest.Text
+	reconciledGap           int64
 }
 
 // NewRM returns a poller for one ResourceManager. It calls onFailure for each request that fails.
@@ -56,6 +59,8 @@ func (p *RM) Notice(batch []events.Event) {
 	for _, e := range batch {
 		if e.Type == events.RMActivated {
 			p.doubted.Store(true)
+		} else if gap, ok := e.Data.(events.Gap); ok && gap.Kind == events.GapLog {
+			p.gapEnd.Store(max(p.gapEnd.Load(), e.Time.UnixMilli()))
 		} else if attempt, err := events.ParseAttemptID(e.Subject); err == nil {
 			p.noticeAttempt(attempt, e)
 		} else if app, err := events.ParseAppID(e.Subject); err == nil {
@@ -120,7 +125,7 @@ func (p *RM) isActive() bool {
 	return active != nil && *active
 }
 
-// watchTerm follows the HA state, and reconciles once in each term and after each outage.
+// watchTerm follows the HA state, and reconciles once in each term and after each outage or gap.
 func (p *RM) watchTerm(ctx context.Context) time.Duration {
 	if p.doubted.Swap(false) || p.active.Load() == nil || time.Since(p.checkedAt) >= checkEvery {
 		p.checkTerm(ctx)
@@ -129,10 +134,12 @@ func (p *RM) watchTerm(ctx context.Context) time.Duration {
 		p.reconciledAt = time.Time{}
 		return beat
 	}
-	if p.reconciledAt.IsZero() || p.reconciledTerm != p.term || p.behind.Load() && time.Since(p.reconciledAt) >= freshFor {
+	gapEnd := p.gapEnd.Load()
+	if p.reconciledAt.IsZero() || p.reconciledTerm != p.term || p.reconciledGap != gapEnd ||
+		p.behind.Load() && time.Since(p.reconciledAt) >= FreshFor {
 		p.behind.Store(false)
-		p.reconciledAt, p.reconciledTerm = time.Now(), p.term
-		err := p.reconcile(ctx)
+		p.reconciledAt, p.reconciledTerm, p.reconciledGap = time.Now(), p.term, gapEnd
+		err := p.reconcile(ctx, time.UnixMilli(gapEnd))
 		if p.judge(ctx, &p.lists, err); err != nil {
 			p.reconciledAt = time.Time{}
 			return checkEvery

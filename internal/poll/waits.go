@@ -34,10 +34,11 @@ type waitingList struct {
 	waiters *lru.Cache[events.AppID, *waiter]
 }
 
+// begin starts afresh for an attempt that a newly active RM creates again, which voids the reason given before.
 func (l *waitingList) begin(id events.AttemptID, at time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if known, ok := l.waiters.Peek(id.App); !ok || known.id.Number < id.Number {
+	if known, ok := l.waiters.Peek(id.App); !ok || known.id.Number < id.Number || known.id == id && at.After(known.createdAt) {
 		l.waiters.Add(id.App, &waiter{id: id, createdAt: at})
 	}
 }

@@ -83,7 +83,7 @@ func (p *Publisher) replaceInvalid(batch []events.Event) (valid []events.Event, 
 		}
 		if err != nil {
 			replaced = true
-			e = p.gap(events.Gap{Kind: events.GapLog, Events: new(uint64(1)), Detail: "left out an invalid event: " + err.Error()})
+			e = p.gap(events.Gap{Kind: events.GapInvalid, Events: new(uint64(1)), Detail: "left out an invalid event: " + err.Error()})
 		}
 		valid = append(valid, e)
 	}

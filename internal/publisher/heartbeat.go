@@ -64,7 +64,7 @@ func (p *Publisher) heartbeat(stopping bool) events.Event {
 		IntervalMS:    uint32(p.config.Heartbeat.Milliseconds()),
 		Stopping:      stopping,
 		File:          at.position.File,
-		LastRecordAt:  at.position.Time(),
+		LastRecordAt:  storable(at.position.Time()),
 		UnparsedLines: &at.unparsed,
 		SpooledEvents: new(uint64(waiting)),
 	}

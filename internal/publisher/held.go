@@ -10,7 +10,7 @@ import (
 // holds says how long a line that changes a held-back event can still come. Flush's other events
 // stand in for lines that a live daemon has yet to write, so they are never sent.
 var holds = map[events.Type]time.Duration{
-	events.ContainerAllocated: 500 * time.Millisecond, // its size and node are logged by the same call
+	events.ContainerAllocated: rmlog.PlacementDelay + pollInterval,
 	events.ContainerFinished:  rmlog.RemovalDelay,
 }
 

@@ -16,9 +16,7 @@ const nodeIDWait = 30 * time.Second
 // findHost returns the host that an import gives this NodeManager's log: that of its first node id,
 // or else what logfiles makes of its banner and name. It waits while the NodeManager is starting.
 func (p *Publisher) findHost(ctx context.Context) (string, error) {
-	config := p.config
-	config.SkipRotated = false
-	r, err := newReader(config, snapshot{})
+	r, err := newReader(p.config, snapshot{})
 	if err != nil {
 		return "", err
 	}

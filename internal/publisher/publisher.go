@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/follow"
 	"github.com/yarntrail/yarntrail/internal/spool"
 )
 
@@ -143,6 +144,9 @@ func (p *Publisher) identify(ctx context.Context) error {
 	if err := p.awaitLog(ctx); err != nil {
 		return err
 	}
+	if err := p.pinStart(ctx); err != nil {
+		return err
+	}
 	machine, err := os.Hostname()
 	if err != nil {
 		return err
@@ -159,6 +163,9 @@ func (p *Publisher) identify(ctx context.Context) error {
 	p.subject = cmp.Or(p.config.Host, machine)
 	if p.newPoller != nil {
 		p.poller = p.newPoller(p.config.Host)
+		if !p.state.GapEnd.IsZero() { // the last run may have stopped before it had made up for the gap
+			p.poller.Notice([]events.Event{{Type: events.GapFound, Time: p.state.GapEnd, Data: events.Gap{Kind: events.GapLog}}})
+		}
 	}
 	return nil
 }
@@ -181,6 +188,26 @@ func (p *Publisher) awaitLog(ctx context.Context) error {
 			return ctx.Err()
 		}
 	}
+}
+
+// pinStart saves where the first reading begins. Otherwise a restart before Kafka's first
+// acknowledgement would choose again, and pass over what was rotated or deleted meanwhile.
+func (p *Publisher) pinStart(ctx context.Context) error {
+	for p.state.unsaved {
+		start, err := follow.Start(p.config.followConfig())
+		if p.status.report(logProblem, err); err == nil {
+			p.state.Position = start
+			err = p.dir.save(p.state)
+			p.state.unsaved = err != nil
+			p.status.report(stateProblem, err)
+			break
+		}
+		if !sleep(ctx, pollInterval) {
+			return ctx.Err()
+		}
+	}
+	p.config.SkipRotated = false
+	return nil
 }
 
 // announceWait is for a wait with nothing to send.

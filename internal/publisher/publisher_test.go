@@ -28,16 +28,20 @@ import (
 
 // topic stands in for Kafka, so that these tests can run on synctest's clock. test/e2e has the real one.
 type topic struct {
-	down  atomic.Bool
-	mutex sync.Mutex
-	all   []events.Event
+	down, hangs atomic.Bool
+	mutex       sync.Mutex
+	all         []events.Event
 }
 
-func (k *topic) Send(_ context.Context, batch ...events.Event) error {
+func (k *topic) Send(ctx context.Context, batch ...events.Event) error {
 	for _, e := range batch {
 		if _, err := e.CloudEvent(); err != nil {
 			return err
 		}
+	}
+	if k.hangs.Load() {
+		<-ctx.Done()
+		return ctx.Err()
 	}
 	if k.down.Load() {
 		return errors.New("down")
@@ -79,6 +83,8 @@ type scene struct {
 	config Config
 	topic  topic
 	poller *listener
+	// publisher is the one that was started last.
+	publisher *Publisher
 }
 
 func newScene(t *testing.T, role Role) *scene {
@@ -99,6 +105,7 @@ func (s *scene) write(text string) {
 func (s *scene) start() (stop func()) {
 	p, err := Open(s.config)
 	require.NoError(s.t, err)
+	s.publisher = p
 	if s.poller != nil {
 		p.newPoller = func(string) poller { return s.poller }
 	}
@@ -124,12 +131,21 @@ func (s *scene) imported() []string {
 	return sent.facts(s.t)
 }
 
-// listener is a poller that spools one event for each that it hears of.
-type listener struct{ heard chan events.Event }
+// listener is a poller that spools one event for each container that it hears of, if heard is not nil.
+type listener struct {
+	heard   chan events.Event
+	noticed topic
+	status  poll.Status
+}
 
 func (l *listener) Notice(batch []events.Event) {
+	l.noticed.mutex.Lock()
+	defer l.noticed.mutex.Unlock()
+	l.noticed.all = append(l.noticed.all, batch...)
 	for _, e := range batch {
-		l.heard <- e
+		if l.heard != nil && e.Type == events.ContainerCreated {
+			l.heard <- e
+		}
 	}
 }
 
@@ -144,7 +160,7 @@ func (l *listener) Run(ctx context.Context, emit func(...events.Event)) {
 	}
 }
 
-func (*listener) Status() poll.Status { return poll.Status{Err: errors.New("slow")} }
+func (l *listener) Status() poll.Status { return l.status }
 
 func sampleRecords(t *testing.T, role Role) (records []string) {
 	paths, err := filepath.Glob("../../examples/logs/*" + strings.ToLower(role.daemonName()) + "*.log")
@@ -166,6 +182,9 @@ const (
 	banner   = nmPrefix + "NodeManager: STARTUP_MSG: \nSTARTUP_MSG:   host = banner/192.0.2.1\n"
 	nodeID   = nmPrefix + "NodeStatusUpdaterImpl: Node ID assigned is : node.example.com:45454.\n"
 )
+
+// logTime is the time in the prefixes.
+var logTime = time.Date(2025, 3, 3, 9, 0, 0, 0, time.UTC)
 
 func created(number string) string {
 	return nmPrefix + "containermanager.container.ContainerImpl: Container container_1740992401203_0001_01_00000" + number +
@@ -197,6 +216,7 @@ func TestStopDrainsAndTheNextStartRepeatsNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newScene(t, NM)
 		s.config.Host = "given"
+		time.Sleep(time.Until(logTime))
 		stop := s.start()
 		time.Sleep(2 * time.Second)
 		s.write(nodeID)
@@ -208,7 +228,7 @@ func TestStopDrainsAndTheNextStartRepeatsNothing(t *testing.T) {
 		assert.Equal(t, events.Heartbeat{
 			Log: s.config.LogPath, File: s.config.LogPath, Node: "node.example.com:45454", IntervalMS: 15_000, Stopping: true,
 			Offset: &size, LagBytes: new(uint64), UnparsedLines: new(uint64), SpooledEvents: new(uint64),
-			LastRecordAt: time.Date(2025, 3, 3, 9, 0, 0, 0, time.UTC),
+			LastRecordAt: logTime,
 		}, s.topic.lastHeartbeat())
 
 		s.start()
@@ -267,7 +287,7 @@ func TestFailingSaveIsShownAndStopsNothing(t *testing.T) {
 		assert.Contains(t, s.topic.lastHeartbeat().Problem, "saving the position")
 
 		require.NoError(t, os.Remove(obstacle))
-		time.Sleep(15 * time.Second)
+		time.Sleep(20 * time.Second)
 		assert.Empty(t, s.topic.lastHeartbeat().Problem)
 		assert.FileExists(t, filepath.Join(s.config.StateDir, stateName))
 	})
@@ -284,8 +304,9 @@ func TestLossesArePublishedAsGaps(t *testing.T) {
 		time.Sleep(time.Second)
 		gaps := s.topic.of(events.GapFound)
 		require.Len(t, gaps, 2)
-		assert.Contains(t, gaps[0].Data.(events.Gap).Detail, "invalid event")
-		assert.Contains(t, gaps[1].Data.(events.Gap).Detail, "deleted or truncated")
+		assert.Equal(t, events.GapLog, gaps[0].Data.(events.Gap).Kind)
+		assert.Contains(t, gaps[0].Data.(events.Gap).Detail, "deleted or truncated")
+		assert.Equal(t, events.GapInvalid, gaps[1].Data.(events.Gap).Kind)
 		assert.Len(t, s.topic.of(events.ContainerCreated), 3)
 	})
 }

@@ -2,6 +2,7 @@ package publisher
 
 import (
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
@@ -18,18 +19,22 @@ type tracker interface {
 
 // reader is one reading of the log, from text to events.
 type reader struct {
+	config   Config
 	follower *follow.Follower
 	tracker  tracker
 	// trackerState points into tracker.
 	trackerState any
 	damage       []logrecord.Damage
+	hints        []events.Event
 }
 
 // step is what one read gave.
 type step struct {
 	follow.Batch
 
-	events   []events.Event
+	events []events.Event
+	// hints are for the poller alone, which must hear them before the events.
+	hints    []events.Event
 	unparsed []unparsed
 	damage   []logrecord.Damage
 }
@@ -63,15 +68,24 @@ func (c Config) followConfig() follow.Config {
 }
 
 func newReader(config Config, from snapshot) (*reader, error) {
-	tracker, state, err := config.newTracker(from.Tracker)
-	if err != nil {
+	r := &reader{config: config}
+	if err := r.track(from.Tracker); err != nil {
 		return nil, err
 	}
-	r := &reader{tracker: tracker, trackerState: state}
 	following := config.followConfig()
 	following.Parser.OnDamage = func(damage logrecord.Damage) { r.damage = append(r.damage, damage) }
 	r.follower = follow.New(following, from.Position)
 	return r, nil
+}
+
+func (r *reader) track(saved json.RawMessage) (err error) {
+	r.tracker, r.trackerState, err = r.config.newTracker(saved)
+	if nm, ok := r.tracker.(*nmlog.Tracker); ok {
+		nm.OnPartialLife = func(id events.ContainerID) {
+			r.hints = append(r.hints, events.Event{Type: events.ContainerRecovered, Subject: id.String()})
+		}
+	}
+	return err
 }
 
 // read returns a good step even with an error.
@@ -86,6 +100,11 @@ func (r *reader) read() (step, error) {
 		}
 		s.events = append(s.events, found...)
 	}
+	if len(batch.Gaps) > 0 { // what the tracker remembers is stale, so start afresh as an import does
+		s.events = append(s.events, r.tracker.Flush()...)
+		err = errors.Join(err, r.track(nil))
+	}
+	s.hints, r.hints = r.hints, nil
 	return s, err
 }
 

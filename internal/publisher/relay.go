@@ -2,6 +2,7 @@ package publisher
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
@@ -22,10 +23,12 @@ type relay struct {
 	scout  *scout
 	held   heldEvents
 	saving pace
+	crash  crashWatch
 
 	acknowledged progress
 	saved        follow.Position
 	warnedAt     time.Time
+	endSeenAt    time.Time
 }
 
 // run goes on until stop ends, and then until it has sent what the log held, or ctx ends too.
@@ -62,8 +65,9 @@ func (r *relay) run(ctx, stop context.Context) {
 }
 
 func (r *relay) publish(ctx context.Context, step step) error {
-	batch := step.events
-	r.held.changed = r.held.changed || len(step.Entries) > 0
+	r.checkZone(step)
+	batch := slices.Concat(step.events, r.unstartedIfCrashed(step))
+	r.held.changed = r.held.changed || len(step.Entries) > 0 || len(step.Gaps) > 0
 	if step.AtEnd {
 		due, err := r.held.due(r.config, r.reader)
 		if err != nil {
@@ -71,13 +75,15 @@ func (r *relay) publish(ctx context.Context, step step) error {
 		}
 		batch = append(batch, due...)
 	}
-	if r.poller != nil && len(batch) > 0 {
-		r.poller.Notice(batch)
-	}
-	batch = r.redacted(batch)
+	var gaps []events.Event
 	for _, gap := range step.Gaps {
-		batch = append(batch, r.gap(events.Gap{Kind: events.GapLog, Since: gap.Since, Until: gap.Until, Detail: gap.Reason}))
+		found := r.gap(events.Gap{Kind: events.GapLog, Since: gap.Since, Until: gap.Until, Detail: gap.Reason})
+		gaps, r.state.GapEnd = append(gaps, found), found.Time
 	}
+	if r.poller != nil && len(batch)+len(gaps) > 0 {
+		r.poller.Notice(slices.Concat(step.hints, batch, gaps))
+	}
+	batch = append(r.redacted(batch), gaps...)
 	r.warnOfBadLines(step)
 	r.metrics.countUnparsed(len(step.unparsed))
 	if len(batch) > 0 {
@@ -135,7 +141,7 @@ func (r *relay) warnOfBadLines(step step) {
 
 // save may be called only while Kafka has all that the reader has returned.
 func (r *relay) save() {
-	if r.acknowledged.position == r.saved {
+	if r.acknowledged.position == r.saved && !r.state.unsaved {
 		return
 	}
 	r.saving.run(func() {
@@ -146,7 +152,7 @@ func (r *relay) save() {
 			r.state.Tracker = nil
 		}
 		if r.status.report(stateProblem, err); err == nil {
-			r.saved = now.Position
+			r.saved, r.state.unsaved = now.Position, false
 		}
 	})
 }

@@ -32,7 +32,7 @@ func startScout(ctx context.Context, config Config, ahead *reader, poller poller
 		for ctx.Err() == nil {
 			step, err := r.read() // the first reading reports errors and gaps when it gets here
 			if len(step.events) > 0 {
-				poller.Notice(step.events)
+				poller.Notice(append(step.hints, step.events...))
 			}
 			if err != nil || step.isIdle() {
 				sleep(ctx, pollInterval)

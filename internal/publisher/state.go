@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+	"time"
 
 	"github.com/yarntrail/yarntrail/internal/follow"
 )
@@ -23,7 +24,12 @@ type state struct {
 	Role    Role   `json:"role"`
 	Cluster string `json:"cluster"`
 	Host    string `json:"host,omitzero"`
+	// GapEnd is when the last gap in the log ended.
+	GapEnd time.Time `json:"gap_end,omitzero"`
 	snapshot
+
+	// unsaved is set until the folder holds a state.
+	unsaved bool
 }
 
 // snapshot is a place in the log, with what the tracker knew there.
@@ -61,7 +67,7 @@ func (d *stateDir) load(role Role, cluster string) (state, error) {
 	path := d.path(stateName)
 	text, err := os.ReadFile(path) //nolint:gosec // the publisher's own file
 	if errors.Is(err, fs.ErrNotExist) {
-		return state{Version: stateVersion, Role: role, Cluster: cluster}, nil
+		return state{Version: stateVersion, Role: role, Cluster: cluster, unsaved: true}, nil
 	} else if err != nil {
 		return state{}, fmt.Errorf("read the saved state: %w", err)
 	}

@@ -22,6 +22,7 @@ const (
 	relayProblem     problem = "sending the log's events to Kafka"
 	forwardProblem   problem = "sending spooled events to Kafka"
 	heartbeatProblem problem = "sending a heartbeat to Kafka"
+	zoneProblem      problem = "matching the log's times to the clock"
 	stateProblem     problem = "saving the position"
 	spoolProblem     problem = "writing the spool"
 )

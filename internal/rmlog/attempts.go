@@ -80,6 +80,7 @@ func (t *Tracker) masterAssigned(line string) error {
 	master := container{Node: node}
 	master.MemoryMB, master.Vcores = yarntext.Resource[uint32](yarntext.After(line, "Resource: "))
 	if c := t.app(id.App).Containers[masterID]; c != nil {
+		t.announce(masterID, c)
 		c.Master, c.Node, c.MemoryMB, c.Vcores = true, node, master.MemoryMB, master.Vcores
 		master.AllocatedAt = c.AllocatedAt
 	}

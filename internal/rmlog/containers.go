@@ -24,6 +24,9 @@ var causeTexts = map[events.Outcome]string{
 // RemovalDelay is how long after a kill the scheduler's "Removed node" line can still explain it.
 const RemovalDelay = 5 * time.Second
 
+// PlacementDelay is how long after an allocation the scheduler's lines with its size and node still join its event.
+const PlacementDelay = 400 * time.Millisecond
+
 // kill is a container that was neither preempted nor left over, waiting for the line that says why it ended.
 type kill struct {
 	ID        events.ContainerID `json:"id"`
@@ -70,8 +73,8 @@ func (t *Tracker) readContainer(message string) error {
 	return nil
 }
 
-// announce publishes an allocation. It is held back until the AM has the container, because
-// the lines with its size and node follow the allocation's.
+// announce publishes an allocation. It is held back for the scheduler's lines with its size and node.
+// Any other line must call this before it changes those, because a follower may have sent the event by then.
 func (t *Tracker) announce(id events.ContainerID, c *container) {
 	if t.scope == All && !c.Announced && !c.AllocatedAt.IsZero() {
 		t.emitAt(c.AllocatedAt, events.ContainerAllocated, id.String(), "", c.placement())
@@ -142,6 +145,7 @@ func (t *Tracker) readPreemption(message string) error {
 		return err
 	}
 	c := t.container(id)
+	t.announce(id, c)
 	c.Preempted, c.ChangedAt = true, t.now
 	c.setSize(yarntext.After(message, "resource="))
 	return nil
@@ -155,13 +159,16 @@ func (t *Tracker) readAssignment(message string) error {
 	return t.place(yarntext.Word(rest), "placement", yarntext.After(rest, "of capacity "), yarntext.WordAfter(rest, "on host "))
 }
 
+// tokenTopic marks a node that is logged only when the AM fetches the container.
+const tokenTopic = "node"
+
 // readNodeToken reads the node of an attempt's first container there, which some schedulers log nowhere else.
 func (t *Tracker) readNodeToken(message string) error {
 	rest, sent := strings.CutPrefix(message, "Sending NMToken for nodeId : ")
 	if !sent {
 		return nil
 	}
-	return t.place(yarntext.WordAfter(rest, "for container : "), "node", "", yarntext.Word(rest))
+	return t.place(yarntext.WordAfter(rest, "for container : "), tokenTopic, "", yarntext.Word(rest))
 }
 
 // place adds a size and perhaps a node to a container, on its own if the allocation is already out.
@@ -175,6 +182,9 @@ func (t *Tracker) place(containerID, topic, resource, node string) error {
 	c := t.app(id.Attempt.App).Containers[id]
 	news := late.MemoryMB != nil || late.Node != "" && (c == nil || c.Node == "")
 	if c != nil {
+		if topic == tokenTopic || t.now.Sub(c.AllocatedAt) > PlacementDelay {
+			t.announce(id, c)
+		}
 		c.Node = cmp.Or(late.Node, c.Node)
 		c.setSize(resource)
 	}

@@ -137,7 +137,8 @@ var scenarios = map[string]struct {
 	},
 	"all reports ordinary workers": {
 		all: true,
-		lines: join(containerGoes("$c1", "NEW ALLOCATED"), assigned("$c1", "n1:8041"), containerGoes("$c1", "ALLOCATED ACQUIRED COMPLETED"),
+		lines: join(containerGoes("$c1", "NEW ALLOCATED"), log{"-999ms"}, assigned("$c1", "n1:8041"), log{"+999ms"},
+			containerGoes("$c1", "ALLOCATED ACQUIRED COMPLETED"),
 			containerGoes("$c2", "NEW ACQUIRED")),
 		want: []string{"$c1/container.allocated {node:n1:8041,memory_mb:1024,vcores:1,allocated_at:00:00Z}",
 			"$c1/container.finished {node:n1:8041,memory_mb:1024,vcores:1,allocated_at:00:00Z,ended_from:ACQUIRED}",
@@ -209,6 +210,13 @@ var scenarios = map[string]struct {
 			"LeafQueue: Application $app from user: ana activated in queue: etl"},
 		want: []string{"$att1/wait.started/cluster_empty/00:00 {reason:cluster_empty,text:Skipping activateApplications for $att1 since cluster resource is none}",
 			"$att1/wait.ended/00:03 {reason:cluster_empty}"},
+	},
+	"a newly active RM gives the same reason again": {
+		lines: join(attemptGoes("$att1", "NEW SUBMITTED"), log{"AbstractLeafQueue: Application attempt $att1 is not runnable, parallel limit reached"},
+			activating, attemptGoes("$att1", "NEW SUBMITTED"), log{"AbstractLeafQueue: Application attempt $att1 is not runnable, parallel limit reached"}),
+		show: "wait",
+		want: []string{"$att1/wait.started/max_running_apps/00:01 {reason:max_running_apps,text:Application attempt $att1 is not runnable, parallel limit reached}",
+			"$att1/wait.started/max_running_apps/00:04 {reason:max_running_apps,text:Application attempt $att1 is not runnable, parallel limit reached}"},
 	},
 	"waiting for the limit on running apps": {
 		lines: join(attemptGoes("$att1", "NEW SUBMITTED"), log{"AbstractLeafQueue: Application attempt $att1 is not runnable, parallel limit reached",

@@ -94,8 +94,9 @@ func (t *Tracker) app(id events.AppID) *app {
 		t.State.Apps[id] = a
 	}
 	a.SeenAt = t.now
-	if !t.State.ActivatingSince.IsZero() {
-		a.Term = t.State.ActivatingSince
+	if since := t.State.ActivatingSince; !since.IsZero() && !a.Term.Equal(since) {
+		a.Term = since
+		a.Attempt.Wait, a.Attempt.Activated = "", false // the new term's scheduler decides anew
 	}
 	return a
 }

@@ -30,7 +30,7 @@ func (t *Tracker) endTerm() {
 	t.State.ActivatingSince, t.State.JustFailed = time.Time{}, nil
 	for id, c := range t.State.containers() {
 		t.announce(id, c)
-		if (c.Stage == events.StageAllocated || c.Stage == events.StageAcquired) && !c.Orphaned {
+		if c.awaitsNode() {
 			c.Orphaned = true
 			t.app(id.Attempt.App).Unreported[id] = t.now
 			t.emit(events.ContainerOrphaned, id.String(), c.ended(events.OutcomeUnknown))
@@ -42,6 +42,21 @@ func (t *Tracker) endTerm() {
 			t.tally(id, &a.Attempt)
 		}
 	}
+}
+
+func (c *container) awaitsNode() bool {
+	return (c.Stage == events.StageAllocated || c.Stage == events.StageAcquired) && !c.Orphaned
+}
+
+// Unstarted describes the containers that the end of the term would orphan, for a log that stops at lastRecord.
+// It changes no state and says nothing of an end, because the RM may only be paused.
+func (t *Tracker) Unstarted(lastRecord time.Time) []events.Event {
+	for id, c := range t.State.containers() {
+		if t.scope == Edge && c.awaitsNode() {
+			t.emitAt(c.ChangedAt, events.ContainerDescribed, id.String(), "unstarted/"+wallClock(lastRecord), c.placement())
+		}
+	}
+	return t.take()
 }
 
 func (t *Tracker) activated() {
