@@ -6,6 +6,7 @@ package publisher
 import (
 	"context"
 	"log/slog"
+	"net/http"
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
@@ -64,7 +65,11 @@ type Config struct {
 }
 
 // REST is a daemon's web address. With no URL, nothing is polled.
-type REST struct{ URL, User string }
+type REST struct {
+	URL, User string
+	// HTTP, unless nil, carries the TLS settings and credentials.
+	HTTP *http.Client
+}
 
 // Sender delivers events, and returns once they are safe.
 type Sender interface {

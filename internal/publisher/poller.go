@@ -20,7 +20,7 @@ func (c Config) pollerMaker(onFailure func()) (func(host string) poller, error) 
 	if c.REST.URL == "" {
 		return nil, nil //nolint:nilnil // no poller is no error
 	}
-	client, err := yarnrest.New(yarnrest.Config{URL: c.REST.URL, User: c.REST.User})
+	client, err := yarnrest.New(yarnrest.Config{URL: c.REST.URL, User: c.REST.User, HTTP: c.REST.HTTP})
 	if err != nil {
 		return nil, err
 	}
