@@ -66,11 +66,11 @@ func (c *Container) Do(line string) {
 	require.NoError(t, err)
 }
 
-// Exit ends the container's process with a code, and waits until its node is done with it.
+// Exit ends the container's process with a code, and waits until the ResourceManager knows.
 func (c *Container) Exit(code int) {
 	c.am.App.t.Helper()
 	c.Do(fmt.Sprint("exit ", code))
-	c.AwaitDone()
+	c.AwaitEnd()
 }
 
 // Hold makes the container's process use about this much more memory.
@@ -92,6 +92,14 @@ func (c *Container) AwaitSample() {
 func (c *Container) AwaitDone() {
 	c.am.App.t.Helper()
 	c.NM().AwaitLog(c.am.App.t, c.ID+` transitioned from \w+ to DONE`)
+}
+
+// AwaitEnd waits until the ResourceManager has ended the container too.
+// If the attempt ends before that, the ResourceManager counts the container as left over, whatever its node saw.
+func (c *Container) AwaitEnd() {
+	c.am.App.t.Helper()
+	c.AwaitDone()
+	await(c.am.App.t, "the end of "+c.ID, func() bool { return c.am.App.cluster.Timeline.Containers()[c.ID].ExitStatus != nil })
 }
 
 func (c *Container) awaitFile(kind string) {

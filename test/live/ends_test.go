@@ -33,7 +33,7 @@ func success(p *play) {
 	bad.Do("echo 'no such table: orders' >&2")
 	bad.Exit(3)
 	stopped.Stop()
-	stopped.AwaitDone()
+	stopped.AwaitEnd()
 	good.AwaitSample()
 	good.Exit(0)
 	app.succeeds(am)
@@ -135,7 +135,7 @@ func memoryKill(p *play) {
 	worker := am.Run(128)
 	for _, c := range []*hadoop.Container{worker, am.Container} {
 		c.Hold(150)
-		c.AwaitDone()
+		c.AwaitEnd()
 	}
 	app.AwaitState("FAILED")
 	app.ends(failedApp.with(fields{"counted_failures": 1}), failedAttempt(am, -104, true))
@@ -150,7 +150,7 @@ func failedLocalization(p *play) {
 	am := app.Register(1)
 	worker := am.Acquire(256)
 	worker.StartWithMissingFile()
-	worker.AwaitDone()
+	worker.AwaitEnd()
 	app.succeeds(am)
 	app.hasOrdinary(worker, unfetchable)
 
@@ -187,7 +187,6 @@ func unmanagedAM(p *play) {
 	worker := am.Run(256)
 	require.Regexp(p.t, "_000001$", worker.ID)
 	worker.Exit(0)
-	p.RMs[0].AwaitLog(p.t, worker.ID+` Container Transitioned from \w+ to COMPLETED`)
 	app.succeeds(am)
 	app.attempts[0]["unmanaged"] = true
 	app.hasOrdinary(worker, fields{"outcome": "succeeded"})
