@@ -2,71 +2,36 @@
 package main
 
 import (
-	"context"
-	"errors"
 	"os"
-	"strconv"
-	"time"
-
-	"github.com/alecthomas/kong"
 
 	"github.com/yarntrail/yarntrail/internal/cli"
-	"github.com/yarntrail/yarntrail/internal/collector"
+	"github.com/yarntrail/yarntrail/internal/cli/database"
 	"github.com/yarntrail/yarntrail/internal/store"
 )
 
 const description = `Move Yarntrail's events from Kafka into ClickHouse, until stopped. The topic and the schema are created if they are missing.
+Without a command it runs the service, whose flags "collector run --help" lists.
 
 Example:
 
-	collector --kafka kafka1:9092 --clickhouse clickhouse://yarntrail:PASSWORD@ch1:9000/yarntrail`
+	collector --kafka kafka1:9092 --clickhouse clickhouse://yarntrail@ch1:9000/yarntrail --clickhouse-password-file yarntrail.password`
 
-type command struct {
-	cli.Kafka
-	cli.ClickHouse
-	Group             string        `default:"${group}" help:"Consumer group, shared by all collectors of one database."`
-	Partitions        uint16        `default:"${partitions}" help:"Partitions of the topic, if it has to be created."`
-	ReplicationFactor uint8         `placeholder:"N" help:"Replicas of the topic, if it has to be created. The default is 3, or as many as there are brokers."`
-	BatchSize         int           `default:"${batch_size}" help:"Most records in one insert."`
-	BatchWait         time.Duration `default:"${batch_wait}" help:"How long a record may wait for others to fill its batch."`
-	LogLevel          cli.LogLevel  `default:"info" help:"${log_level_help}"`
+type commands struct {
+	Database database.Flags `embed:""`
+	cli.Logging
 	cli.VersionFlag
+
+	Service       runCommand     `cmd:"" name:"run" default:"withargs" help:"Collect until stopped. This is the default."`
+	Rebuild       rebuildCommand `cmd:"" help:"Derive the entity tables again from the stored events."`
+	DeleteCluster deleteCommand  `cmd:"" help:"Delete all that is stored about one cluster."`
 }
 
-var defaults = kong.Vars{
-	"group":      collector.DefaultGroup,
-	"partitions": strconv.Itoa(collector.DefaultPartitions),
-	"batch_size": strconv.Itoa(collector.DefaultBatchSize),
-	"batch_wait": collector.DefaultBatchWait.String(),
-}
-
-func (c command) Validate() error {
-	if c.Partitions == 0 || c.BatchSize <= 0 || c.BatchWait <= 0 {
-		return errors.New("--partitions, --batch-size and --batch-wait must be above zero")
-	}
-	return nil
-}
-
-func (c command) Run(ctx context.Context) error {
-	destination, err := store.Open(store.Config{DSN: c.DSN})
+func (c *commands) open() (*store.Store, error) {
+	config, err := c.Database.Config()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer destination.Close()
-	service := collector.New(collector.Config{
-		Brokers:           c.Brokers,
-		Topic:             string(c.Topic),
-		Group:             c.Group,
-		Partitions:        int(c.Partitions),
-		ReplicationFactor: int(c.ReplicationFactor),
-		BatchSize:         c.BatchSize,
-		BatchWait:         c.BatchWait,
-		Log:               c.LogLevel.Logger(),
-	}, destination)
-	if err := service.Prepare(ctx); err != nil {
-		return err
-	}
-	return service.Run(ctx)
+	return store.Open(config)
 }
 
-func main() { os.Exit(cli.Main("collector", description, &command{}, defaults)) }
+func main() { os.Exit(cli.Main("collector", description, &commands{}, defaults)) }

@@ -11,6 +11,7 @@ import (
 	"github.com/yarntrail/yarntrail/internal/cli"
 	"github.com/yarntrail/yarntrail/internal/publisher"
 	"github.com/yarntrail/yarntrail/internal/rmlog"
+	"github.com/yarntrail/yarntrail/internal/yarnrest"
 )
 
 const noREST = "none"
@@ -19,14 +20,15 @@ const noREST = "none"
 type following struct {
 	cli.Kafka
 	cli.Origin
-	Log         string        `required:"" placeholder:"PATH" help:"The daemon's current log, or the folder that holds it."`
-	State       string        `required:"" placeholder:"DIR" help:"Folder that keeps this publisher's position between runs."`
-	SkipRotated bool          `help:"At the first start, read the current log only and no rotated ones."`
-	REST        string        `name:"rest" placeholder:"URL" help:"The daemon's web address, or none. The default is this machine's port 8088 for rm, and 127.0.0.1:8042 for nm."`
-	RESTUser    string        `name:"rest-user" placeholder:"USER" help:"User name for Hadoop's simple authentication."`
-	Host        string        `placeholder:"NAME" help:"Name of this host. The default is the one in an NM's log, or for rm this machine's."`
-	Heartbeat   time.Duration `default:"15s" help:"Time between heartbeats."`
-	LogLevel    cli.LogLevel  `default:"info" help:"${log_level_help}"`
+	Log         string         `required:"" placeholder:"PATH" help:"The daemon's current log, or the folder that holds it."`
+	State       string         `required:"" placeholder:"DIR" help:"Folder that keeps this publisher's position between runs."`
+	SkipRotated bool           `help:"At the first start, read the current log only and no rotated ones."`
+	REST        string         `name:"rest" placeholder:"URL" help:"The daemon's web address, or none. The default is this machine's port 8088 for rm, and 127.0.0.1:8042 for nm."`
+	RESTAccess  cli.RESTAccess `embed:"" group:"YARN security"`
+	Host        string         `placeholder:"NAME" help:"Name of this host. The default is the one in an NM's log, or for rm this machine's."`
+	Heartbeat   time.Duration  `default:"15s" help:"Time between heartbeats."`
+	cli.Metrics
+	cli.Logging
 }
 
 func (f following) Validate() error {
@@ -73,17 +75,44 @@ func (c nmCommand) Run(ctx context.Context) error {
 }
 
 func (f following) run(ctx context.Context, config publisher.Config, stockREST string) error {
+	bus, err := f.Connect()
+	if err != nil {
+		return err
+	}
+	if config.Redact, err = f.Redactor(); err != nil {
+		return err
+	}
+	if config.REST, err = f.rest(stockREST); err != nil {
+		return err
+	}
+	monitor, err := f.Monitor(ctx, "yarntrail-publisher-"+string(config.Role))
+	if err != nil {
+		return err
+	}
+	defer monitor.Stop(ctx)
 	config.Cluster, config.Zone, config.Host = string(f.Cluster), f.Timezone.Location(), f.Host
 	config.LogPath, config.SkipRotated, config.StateDir = f.Log, f.SkipRotated, f.State
-	config.Heartbeat, config.Version, config.Log = f.Heartbeat, cli.Version(), f.LogLevel.Logger()
-	if f.REST != noREST {
-		config.REST = publisher.REST{URL: cmp.Or(f.REST, stockREST), User: f.RESTUser}
-	}
+	config.Heartbeat, config.Version, config.Log = f.Heartbeat, cli.Version(), monitor.Log
 	p, err := publisher.Open(config)
 	if err != nil {
 		return err
 	}
 	defer p.Close()
+	ready := func(context.Context) error { return p.Ready() }
 	// The producer is not closed, because that would wait for a broker that is down.
-	return p.Run(ctx, f.LazyProducer())
+	return monitor.Run(ctx, f.Metrics, ready, func(ctx context.Context) error { return p.Run(ctx, bus.Producer()) })
+}
+
+func (f following) rest(stock string) (publisher.REST, error) {
+	var given []string
+	switch f.REST {
+	case noREST:
+		return publisher.REST{}, nil
+	case "":
+	default:
+		given = []string{f.REST}
+	}
+	var err error
+	yarnrest.DefaultHTTP, err = f.RESTAccess.HTTP(given...)
+	return publisher.REST{URL: cmp.Or(f.REST, stock), User: f.RESTAccess.User}, err
 }

@@ -18,6 +18,8 @@ type commands struct {
 type importCommand struct {
 	cli.Kafka
 	cli.Logs
+	Retention cli.Age `placeholder:"AGE" help:"The collectors' --retention, such as 90d, to be warned of logs that they would remove."`
+	cli.Logging
 	Paths []string `arg:"" name:"path" help:"Log files, plain or gzipped, or folders of them."`
 }
 
@@ -30,16 +32,25 @@ Example:
 }
 
 func (c importCommand) Run(ctx context.Context) error {
+	bus, err := c.Connect()
+	if err != nil {
+		return err
+	}
 	// Kafka is asked first, because planning reads every file.
-	producer, err := c.Producer(ctx)
+	if err := bus.CheckTopic(ctx); err != nil {
+		return err
+	}
+	monitor, err := c.Monitor(ctx, "yarntrail-import")
 	if err != nil {
 		return err
 	}
+	defer monitor.Stop(ctx)
+	plan, err := c.Plan(ctx, c.Paths, c.Retention)
+	if err != nil {
+		return err
+	}
+	producer := bus.Producer()
 	defer producer.Close()
-	plan, err := c.Plan(ctx, c.Paths)
-	if err != nil {
-		return err
-	}
 	_, err = plan.Run(ctx, producer, os.Stderr)
 	return err
 }

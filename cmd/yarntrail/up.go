@@ -3,33 +3,41 @@ package main
 import (
 	"context"
 	"errors"
-	"net"
 	"os"
+	"slices"
+	"syscall"
+	"time"
 
 	"github.com/yarntrail/yarntrail/internal/cli"
-	"github.com/yarntrail/yarntrail/internal/importer"
+	"github.com/yarntrail/yarntrail/internal/cli/database"
 	"github.com/yarntrail/yarntrail/internal/publisher"
 	"github.com/yarntrail/yarntrail/internal/up"
+	"github.com/yarntrail/yarntrail/internal/yarnrest"
 )
 
 type upCommand struct {
-	Paths  []string    `arg:"" optional:"" name:"path" help:"Log files, plain or gzipped, or folders of them. With none, earlier imports are served."`
-	Data   string      `default:"yarntrail-data" type:"path" help:"Folder that keeps the history between runs."`
-	Listen cli.Address `placeholder:"HOST:PORT" help:"Address of the HTTP API. The default is ${listen}, or a free port if that is taken."`
+	Paths  []string         `arg:"" optional:"" name:"path" help:"Log files, plain or gzipped, or folders of them. With none, earlier imports are served."`
+	Data   string           `default:"yarntrail-data" type:"path" help:"Folder that keeps the history between runs."`
+	Listen cli.Address      `placeholder:"HOST:PORT" help:"Address of the HTTP API. The default is ${listen}, or a free port if that is taken."`
+	Access cli.ServerAccess `embed:"" group:"API security"`
 	cli.Logs
+	Retention cli.Age `placeholder:"AGE" help:"Remove applications that ended longer ago than this, such as 90d. The default keeps all."`
 
-	Follow   bool     `help:"Keep reading the logs as the daemons write them."`
-	RM       []string `name:"rm" placeholder:"URL" help:"With --follow, the ResourceManager's web address, for names, tags and wait reasons."`
-	NM       []string `name:"nm" placeholder:"URL" help:"With --follow, a NodeManager's web address, for exit statuses and resource use: one for each log, in their order."`
-	RESTUser string   `name:"rest-user" placeholder:"USER" help:"User name for Hadoop's simple authentication."`
+	Follow     bool           `help:"Keep reading the logs as the daemons write them."`
+	RM         []string       `name:"rm" placeholder:"URL" help:"With --follow, the ResourceManager's web address, for names, tags and wait reasons."`
+	NM         []string       `name:"nm" placeholder:"URL" help:"With --follow, a NodeManager's web address, for exit statuses and resource use: one for each log, in their order."`
+	RESTAccess cli.RESTAccess `embed:"" group:"YARN security"`
 
 	Kafka             cli.Brokers `placeholder:"HOST:PORT,..." help:"Use these Kafka brokers instead of the embedded one."`
 	Topic             cli.Topic   `default:"${topic}" help:"Kafka topic of the events."`
 	Group             string      `placeholder:"NAME" help:"Consumer group. The default is the collector's; with --kafka but no --clickhouse it is the data folder's own."`
-	ClickHouse        string      `name:"clickhouse" placeholder:"DSN" help:"Use this ClickHouse instead of the embedded one: clickhouse://USER:PASSWORD@HOST:9000/DATABASE."`
+	ClickHouse        string      `name:"clickhouse" placeholder:"DSN" help:"Use this ClickHouse instead of the embedded one: clickhouse://USER@HOST:9000/DATABASE."`
 	ClickHouseLibrary string      `name:"clickhouse-library" placeholder:"FILE" help:"Run the embedded ClickHouse from this libchdb.so, and download nothing."`
 
-	LogLevel cli.LogLevel `default:"warn" help:"${log_level_help}"`
+	KafkaAccess      cli.KafkaAccess `embed:""`
+	ClickHouseAccess database.Access `embed:""`
+
+	cli.Logging `set:"log_level=warn"`
 }
 
 func (upCommand) Help() string {
@@ -45,52 +53,71 @@ func (c upCommand) Validate() error {
 	if !c.Follow && len(c.RM)+len(c.NM) > 0 {
 		return errors.New("--rm and --nm need --follow")
 	}
+	// Neither is passed over in silence, because the user would believe the embedded server secured.
+	if len(c.Kafka) == 0 && c.KafkaAccess != (cli.KafkaAccess{}) {
+		return errors.New("the --kafka-* flags need --kafka")
+	}
+	if c.ClickHouse == "" && c.ClickHouseAccess != (database.Access{}) {
+		return errors.New("the flags for ClickHouse's TLS and password need --clickhouse")
+	}
 	return nil
 }
 
-func (c upCommand) Run(ctx context.Context) error {
-	listener, err := c.listen(ctx)
+func (c upCommand) Run(ctx context.Context) (err error) {
+	config := up.Config{
+		Data:      c.Data,
+		Cluster:   string(c.Cluster),
+		Zone:      c.Timezone.Location(),
+		Retention: time.Duration(c.Retention),
+		Library:   c.ClickHouseLibrary,
+		Group:     c.Group,
+		Out:       os.Stdout,
+		Notices:   os.Stderr,
+	}
+	if config.Bus, err = c.KafkaAccess.Connect(c.Kafka, c.Topic); err != nil {
+		return err
+	}
+	if config.Store, err = c.ClickHouseAccess.Config(c.ClickHouse); err != nil {
+		return err
+	}
+	if config.Server, err = c.listen(); err != nil {
+		return err
+	}
+	defer config.Server.Close()
+	if config.Monitor, err = c.Monitor(ctx, "yarntrail"); err != nil {
+		return err
+	}
+	defer config.Monitor.Stop(ctx)
+	if c.Follow {
+		config.Follow, err = c.following(config.Monitor)
+	} else if len(c.Paths) > 0 {
+		config.Import, err = c.Plan(ctx, c.Paths, c.Retention, c.Data)
+	}
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
-	var plan *importer.Import
-	var following *up.Following
-	log := c.LogLevel.Logger()
-	if c.Follow {
-		following = &up.Following{Paths: c.Paths, RMs: c.RM, NMs: c.NM, Common: publisher.Config{
-			Cluster: string(c.Cluster), Zone: c.Timezone.Location(), Containers: c.Containers,
-			REST: publisher.REST{User: c.RESTUser}, Version: cli.Version(), Log: log,
-		}}
-	} else if len(c.Paths) > 0 {
-		if plan, err = c.Plan(ctx, c.Paths, c.Data); err != nil {
-			return err
-		}
-	}
-	return up.Run(ctx, up.Config{
-		Data:     c.Data,
-		Import:   plan,
-		Follow:   following,
-		Cluster:  string(c.Cluster),
-		Zone:     c.Timezone.Location(),
-		Listener: listener,
-		Brokers:  c.Kafka,
-		DSN:      c.ClickHouse,
-		Library:  c.ClickHouseLibrary,
-		Topic:    string(c.Topic),
-		Group:    c.Group,
-		Out:      os.Stdout,
-		Notices:  os.Stderr,
-		Log:      log,
-	})
+	return up.Run(ctx, config)
 }
 
-func (c upCommand) listen(ctx context.Context) (net.Listener, error) {
+func (c upCommand) following(monitor *cli.Monitor) (*up.Following, error) {
+	mask, err := c.Redactor()
+	if err != nil {
+		return nil, err
+	}
+	yarnrest.DefaultHTTP, err = c.RESTAccess.HTTP(slices.Concat(c.RM, c.NM)...)
+	return &up.Following{Paths: c.Paths, RMs: c.RM, NMs: c.NM, Common: publisher.Config{
+		Cluster: string(c.Cluster), Zone: c.Timezone.Location(), Containers: c.Containers, Redact: mask,
+		REST: publisher.REST{User: c.RESTAccess.User}, Version: cli.Version(), Log: monitor.Log,
+	}}, err
+}
+
+func (c upCommand) listen() (*cli.Server, error) {
 	if c.Listen != "" {
-		return c.Listen.Listen(ctx)
+		return c.Access.Listen(c.Listen)
 	}
-	if listener, err := cli.Address(cli.DefaultListen).Listen(ctx); err == nil {
-		return listener, nil
+	server, err := c.Access.Listen(cli.DefaultListen)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return c.Access.Listen("127.0.0.1:0")
 	}
-	return cli.Address("127.0.0.1:0").Listen(ctx)
+	return server, err
 }

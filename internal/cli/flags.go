@@ -1,10 +1,9 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
-	"log/slog"
 	"net"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -18,29 +17,9 @@ import (
 const DefaultListen = "127.0.0.1:8190"
 
 var flagDefaults = kong.Vars{
-	"topic":          events.DefaultTopic,
-	"cluster":        events.DefaultCluster,
-	"listen":         DefaultListen,
-	"log_level_help": "Least level to log: debug, info, warn or error.",
-}
-
-// Kafka is the flags of a command that needs a Kafka cluster.
-type Kafka struct {
-	Brokers Brokers `name:"kafka" required:"" placeholder:"HOST:PORT,..." help:"Kafka brokers."`
-	Topic   Topic   `default:"${topic}" help:"Kafka topic of the events."`
-}
-
-// ClickHouse is the flags of a command that needs a ClickHouse server.
-type ClickHouse struct {
-	DSN string `name:"clickhouse" required:"" placeholder:"DSN" help:"ClickHouse, as clickhouse://USER:PASSWORD@HOST:9000/DATABASE."`
-}
-
-// LogLevel is the least level of a command's own log.
-type LogLevel struct{ slog.Level }
-
-// Logger returns a logger that writes to standard error.
-func (l LogLevel) Logger() *slog.Logger {
-	return slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: l.Level}))
+	"topic":   events.DefaultTopic,
+	"cluster": events.DefaultCluster,
+	"listen":  DefaultListen,
 }
 
 // Brokers is a list of HOST:PORT.
@@ -66,6 +45,9 @@ func (a *Address) UnmarshalText(text []byte) error {
 	_, port, err := net.SplitHostPort(string(text))
 	if err == nil {
 		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	if strings.Contains(string(text), "@") { // not quoted, because it may hold a password
+		return errors.New("expected HOST:PORT, with no user or password")
 	}
 	if err != nil {
 		return fmt.Errorf("expected HOST:PORT but got %q", text)

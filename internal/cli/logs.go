@@ -8,6 +8,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/importer"
+	"github.com/yarntrail/yarntrail/internal/redact"
 	"github.com/yarntrail/yarntrail/internal/rmlog"
 )
 
@@ -15,6 +16,17 @@ import (
 type Origin struct {
 	Cluster  Cluster `default:"${cluster}" help:"Name of the YARN cluster that wrote the logs."`
 	Timezone Zone    `placeholder:"ZONE" help:"Zone of the logs' times, such as UTC or Europe/Berlin. The default is this machine's."`
+
+	Redact []string `sep:"none" placeholder:"REGEXP" help:"Mask this in diagnostics and names too, besides the usual shapes of a secret. Repeatable."`
+}
+
+// Redactor returns the function that masks the secrets in an event.
+func (o Origin) Redactor() (func(events.Event) events.Event, error) {
+	redactor, err := redact.New(o.Redact...)
+	if err != nil {
+		return nil, Usagef("--redact: %w", err)
+	}
+	return redactor.Event, nil
 }
 
 // Logs is the flags that say how to import daemon logs.
@@ -25,7 +37,11 @@ type Logs struct {
 }
 
 // Plan finds the logs under paths, leaving out the ignored folders.
-func (l Logs) Plan(ctx context.Context, paths []string, ignored ...string) (*importer.Import, error) {
+func (l Logs) Plan(ctx context.Context, paths []string, keep Age, ignored ...string) (*importer.Import, error) {
+	mask, err := l.Redactor()
+	if err != nil {
+		return nil, err
+	}
 	var plan *importer.Import
 	done := make(chan error, 1)
 	// Planning reads every file and changes nothing, so an interrupt need not wait for it.
@@ -37,6 +53,8 @@ func (l Logs) Plan(ctx context.Context, paths []string, ignored ...string) (*imp
 			Cluster:    string(l.Cluster),
 			Zone:       l.Timezone.Location(),
 			Containers: l.Containers,
+			Redact:     mask,
+			Retention:  time.Duration(keep),
 		})
 		done <- err
 	}()

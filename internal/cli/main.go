@@ -32,6 +32,11 @@ type VersionFlag struct {
 	Version kong.VersionFlag `help:"Print the version." env:"-"`
 }
 
+type usageError struct{ error }
+
+// Usagef returns the error of flags that are wrong in a way that the parser cannot see.
+func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
 // Main parses the arguments into command, calls its Run(context.Context) and returns the exit code.
 // SIGINT or SIGTERM cancels the context, and a second one ends the process at once.
 func Main(name, description string, command any, options ...kong.Option) int {
@@ -60,6 +65,9 @@ func Main(name, description string, command any, options ...kong.Option) int {
 		return exitInterrupted
 	default:
 		fmt.Fprintf(os.Stderr, "%s: %v\n", name, err)
+		if _, ok := errors.AsType[usageError](err); ok {
+			return exitUsage
+		}
 		return exitFailure
 	}
 }

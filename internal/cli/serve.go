@@ -11,27 +11,15 @@ import (
 
 const shutdownTimeout = 5 * time.Second
 
-// Listen opens the port of an HTTP server.
-func (a Address) Listen(ctx context.Context) (net.Listener, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", string(a))
-	if err != nil {
-		return nil, fmt.Errorf("%w; pass another --listen, with port 0 for any free one", err)
-	}
-	return listener, nil
-}
-
-// Serve answers HTTP requests until ctx is cancelled, and then gives those under way a moment to finish.
-func Serve(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
-	if address, ok := listener.Addr().(*net.TCPAddr); ok && !address.IP.IsLoopback() {
-		log.Warn("the API has no authentication: whoever can reach this address can read every application", "listen", address)
-	}
+// serve answers HTTP requests until ctx is cancelled, and then gives those under way a moment to finish.
+func serve(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
 	server := &http.Server{
 		Handler:           handler,
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       30 * time.Second,
-		WriteTimeout:      2 * time.Minute,
+		WriteTimeout:      LongestQuery + time.Minute,
 		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    64 << 10,
+		MaxHeaderBytes:    128 << 10, // a ticket from Active Directory can take 64 KiB
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
@@ -48,3 +36,6 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler, log
 	}
 	return nil
 }
+
+// LongestQuery is the most that --query-timeout may be.
+const LongestQuery = 5 * time.Minute

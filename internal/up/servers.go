@@ -9,8 +9,10 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/yarntrail/yarntrail/internal/cli"
 	"github.com/yarntrail/yarntrail/internal/embedded/broker"
 	"github.com/yarntrail/yarntrail/internal/embedded/clickhouse"
+	"github.com/yarntrail/yarntrail/internal/store"
 )
 
 // The embedded servers keep off the usual ports, where a client may expect a real server.
@@ -18,15 +20,15 @@ const (
 	brokerPort         = 19092
 	clickHouseTCPPort  = 19000
 	clickHouseHTTPPort = 18123
-	database           = "yarntrail"
+	databaseName       = "yarntrail"
 )
 
 // servers is the Kafka and the ClickHouse in use. The pointers are nil for those that the user runs.
 type servers struct {
-	brokers []string
-	broker  *broker.Broker
+	bus    cli.Bus
+	broker *broker.Broker
 
-	dsn          string
+	store        store.Config
 	clickHouse   *clickhouse.Server
 	passwordFile string
 }
@@ -36,14 +38,14 @@ func startServers(ctx context.Context, config Config) (*servers, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &servers{brokers: config.Brokers, dsn: config.DSN}
-	if len(s.brokers) == 0 {
+	s := &servers{bus: config.Bus, store: config.Store}
+	if len(s.bus.Brokers) == 0 {
 		if s.broker, err = broker.Start(broker.Config{Dir: filepath.Join(data, "kafka"), Port: brokerPort}); err != nil {
 			return nil, err
 		}
-		s.brokers = []string{s.broker.Addr()}
+		s.bus.Brokers = []string{s.broker.Addr()}
 	}
-	if s.dsn == "" {
+	if s.store.DSN == "" {
 		dir := filepath.Join(data, "clickhouse")
 		s.clickHouse, err = clickhouse.Start(ctx, clickhouse.Config{
 			Dir:      dir,
@@ -55,20 +57,20 @@ func startServers(ctx context.Context, config Config) (*servers, error) {
 		if err != nil {
 			return nil, errors.Join(err, s.stop())
 		}
-		s.dsn, s.passwordFile = s.clickHouse.DSN(database), filepath.Join(dir, "password")
+		s.store, s.passwordFile = store.Config{DSN: s.clickHouse.DSN(databaseName)}, filepath.Join(dir, "password")
 	}
 	return s, nil
 }
 
 // describe says how to reach the servers, and shows no password.
-func (s *servers) describe(out io.Writer, topic string) {
-	lines := []string{fmt.Sprintf("kafka: %s %s", strings.Join(s.brokers, ","), topic)}
-	if dsn, err := url.Parse(s.dsn); err == nil {
+func (s *servers) describe(out io.Writer) {
+	lines := []string{fmt.Sprintf("kafka: %s %s", s.bus, s.bus.Topic)}
+	if dsn, err := url.Parse(s.store.DSN); err == nil {
 		lines = append(lines, "clickhouse: "+dsn.Host+dsn.Path)
 	}
 	if s.clickHouse != nil {
 		lines = append(lines, fmt.Sprintf(`sql: curl -u "%s:$(cat %s)" '%s/?database=%s' -d 'SELECT id, name, state FROM apps LIMIT 10'`,
-			s.clickHouse.User(), shellQuote(s.passwordFile), s.clickHouse.HTTPURL(), database))
+			s.clickHouse.User(), shellQuote(s.passwordFile), s.clickHouse.HTTPURL(), databaseName))
 	}
 	fmt.Fprintln(out, strings.Join(lines, "\n"))
 }

@@ -6,18 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
-	"net"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/api"
 	"github.com/yarntrail/yarntrail/internal/cli"
+	"github.com/yarntrail/yarntrail/internal/cli/database"
 	"github.com/yarntrail/yarntrail/internal/collector"
 	"github.com/yarntrail/yarntrail/internal/importer"
 	"github.com/yarntrail/yarntrail/internal/publisher"
+	"github.com/yarntrail/yarntrail/internal/retention"
 	"github.com/yarntrail/yarntrail/internal/store"
 )
 
@@ -32,23 +31,25 @@ type Config struct {
 	// Cluster and Zone are those of the logs.
 	Cluster string
 	Zone    *time.Location
-	// Listener is the HTTP API's. The caller closes it.
-	Listener net.Listener
+	// Retention is the age at which ended apps are removed, or zero.
+	Retention time.Duration
+	// Server is the HTTP API's. The caller closes it.
+	Server *cli.Server
 
-	// Brokers and DSN, where set, replace the embedded servers.
-	Brokers []string
-	DSN     string
+	// Bus and Store replace the embedded servers where they have an address.
+	Bus   cli.Bus
+	Store store.Config
 	// Library is the embedded ClickHouse's, if it is not to be downloaded.
-	Library      string
-	Topic, Group string
+	Library string
+	Group   string
 
 	// Out gets the addresses and the ready line. Notices gets progress and the import's summary.
 	Out, Notices io.Writer
-	Log          *slog.Logger
+	Monitor      *cli.Monitor
 }
 
 // keepsZone reports whether logs are read into the data folder's own database.
-func (c Config) keepsZone() bool { return (c.Import != nil || c.Follow != nil) && c.DSN == "" }
+func (c Config) keepsZone() bool { return (c.Import != nil || c.Follow != nil) && c.Store.DSN == "" }
 
 // Run imports, and serves until ctx is cancelled, which is no error at any stage.
 func Run(ctx context.Context, config Config) (err error) {
@@ -77,9 +78,12 @@ func Run(ctx context.Context, config Config) (err error) {
 			err = died
 		}
 	}()
-	servers.describe(config.Out, config.Topic)
+	servers.describe(config.Out)
+	if err := servers.bus.Check(ctx); err != nil {
+		return unlessStopped(ctx, err)
+	}
 
-	history, err := store.Open(store.Config{DSN: servers.dsn})
+	history, err := store.Open(servers.store)
 	if err != nil {
 		return err
 	}
@@ -88,10 +92,12 @@ func Run(ctx context.Context, config Config) (err error) {
 	if err != nil {
 		return err
 	}
-	p := pipeline{config: config, servers: servers, history: history, publishers: publishers, collector: collector.New(
-		collector.Config{Brokers: servers.brokers, Topic: config.Topic, Group: group, Log: config.Log}, history)}
+	p := pipeline{config: config, servers: servers, history: history, publishers: publishers, collector: collector.New(collector.Config{
+		Brokers: servers.bus.Brokers, TLS: servers.bus.TLS, SASL: servers.bus.SASL, Topic: servers.bus.Topic,
+		Group: group, Retention: config.Retention, Log: config.Monitor.Log,
+	}, history)}
 	if err := p.collector.Prepare(ctx); err != nil {
-		return unlessStopped(ctx, err)
+		return unlessStopped(ctx, database.WithAdvice(err))
 	}
 	return p.run(ctx)
 }
@@ -113,7 +119,7 @@ func (p pipeline) run(ctx context.Context) error {
 	tasks, ctx := errgroup.WithContext(ctx)
 	if len(p.publishers) > 0 {
 		// The producer is not closed, because that would wait for a broker that is down.
-		producer := cli.Kafka{Brokers: p.servers.brokers, Topic: cli.Topic(p.config.Topic)}.LazyProducer()
+		producer := p.servers.bus.Producer()
 		for _, follower := range p.publishers {
 			tasks.Go(func() error { return follower.Run(ctx, producer) })
 		}
@@ -127,10 +133,17 @@ func (p pipeline) run(ctx context.Context) error {
 			}
 			return unlessStopped(ctx, err)
 		}
+		if keep := p.config.Retention; keep > 0 {
+			// Not earlier, when an app's last events could still be on their way.
+			tasks.Go(func() error {
+				retention.Run(ctx, p.history, keep, p.config.Monitor.Log)
+				return nil
+			})
+		}
 		// Requests wait until now, so that none is answered from half an import.
-		handler := api.New(api.Config{Store: p.history, Version: cli.Version(), Log: p.config.Log})
-		fmt.Fprintf(p.config.Out, "ready: http://%s\n", p.config.Listener.Addr())
-		return cli.Serve(ctx, p.config.Listener, handler, p.config.Log)
+		handler := api.New(api.Config{Store: p.history, Version: cli.Version(), Log: p.config.Monitor.Log})
+		fmt.Fprintf(p.config.Out, "ready: %s\n", p.config.Server.URL())
+		return p.config.Server.Serve(ctx, handler, p.config.Monitor, database.Readiness(p.history))
 	})
 	return tasks.Wait()
 }
@@ -153,7 +166,7 @@ func (p pipeline) load(ctx context.Context) error {
 }
 
 func (p pipeline) importLogs(ctx context.Context) error {
-	producer := events.NewProducer(events.ProducerConfig{Brokers: p.servers.brokers, Topic: p.config.Topic})
+	producer := p.servers.bus.Producer()
 	_, err := p.config.Import.Run(ctx, producer, p.config.Notices)
 	return errors.Join(err, producer.Close())
 }

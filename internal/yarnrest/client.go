@@ -34,7 +34,7 @@ type Config struct {
 	URL string
 	// User is the name given under Hadoop's simple authentication.
 	User string
-	// HTTP defaults to a client that uses no proxy. Redirects are never followed.
+	// HTTP defaults to DefaultHTTP. Redirects are never followed.
 	HTTP              *http.Client
 	RequestsPerSecond float64
 }
@@ -63,15 +63,12 @@ func New(config Config) (*Client, error) {
 	if perSecond < 0 || math.IsNaN(perSecond) {
 		return nil, fmt.Errorf("requests per second must be positive, not %v", perSecond)
 	}
-	const maxBurst, idleConnections = 100, 8
+	const maxBurst = 100
 	c := &Client{
 		base:    base,
 		user:    config.User,
-		http:    http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: idleConnections, IdleConnTimeout: time.Minute}},
+		http:    *cmp.Or(config.HTTP, DefaultHTTP),
 		limiter: rate.NewLimiter(rate.Limit(perSecond), int(min(math.Ceil(perSecond), maxBurst))),
-	}
-	if config.HTTP != nil {
-		c.http = *config.HTTP
 	}
 	// A standby RM redirects to the active one, which has a publisher of its own.
 	c.http.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
@@ -133,24 +130,25 @@ func (c *Client) fetch(ctx context.Context, address url.URL, query url.Values, m
 	request.Header.Set("Accept", mediaType)
 	response, err := c.http.Do(request)
 	if err != nil {
-		return nil, cmp.Or(errors.Unwrap(err), err) // the wrapper only repeats the address
+		return nil, withAdvice(cmp.Or(errors.Unwrap(err), err)) // the wrapper only repeats the address
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(io.LimitReader(response.Body, limit.megabytes<<20+1))
 	if int64(len(body)) > limit.megabytes<<20 {
 		err = fmt.Errorf("the reply is longer than %d MiB", limit.megabytes)
 	}
-	return body, cmp.Or(statusError(response.StatusCode), err)
+	return body, cmp.Or(statusError(response), err)
 }
 
-func statusError(status int) error {
+func statusError(response *http.Response) error {
+	status := response.StatusCode
 	switch {
 	case status == http.StatusOK:
 		return nil
 	case status == http.StatusNotFound:
 		return ErrNotFound
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
-		return fmt.Errorf("%w (HTTP %d)", ErrDenied, status)
+		return fmt.Errorf("%w (HTTP %d): %s", ErrDenied, status, denialAdvice(response))
 	case http.StatusMultipleChoices <= status && status < http.StatusBadRequest:
 		return fmt.Errorf("%w (HTTP %d)", ErrRedirected, status)
 	}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/yarntrail/yarntrail/internal/cli"
+	"github.com/yarntrail/yarntrail/internal/cli/database"
+	"github.com/yarntrail/yarntrail/internal/store"
+)
+
+type rebuildCommand struct{}
+
+func (rebuildCommand) Run(ctx context.Context, shared *commands) error {
+	return shared.maintain(ctx, func(history *store.Store) error {
+		if err := history.Rebuild(ctx); err != nil {
+			return err
+		}
+		fmt.Println("rebuilt the entity tables")
+		return nil
+	})
+}
+
+type deleteCommand struct {
+	Name cli.Cluster `arg:"" help:"The cluster's name."`
+	Yes  bool        `env:"-" help:"Confirm that it is to be deleted for good."`
+}
+
+func (deleteCommand) Help() string {
+	return "Stop the cluster's publishers first, and let the collectors catch up: later events bring the cluster back."
+}
+
+func (c deleteCommand) Run(ctx context.Context, shared *commands) error {
+	if !c.Yes {
+		return cli.Usagef("this deletes all history of cluster %q for good; pass --yes to do it", c.Name)
+	}
+	return shared.maintain(ctx, func(history *store.Store) error {
+		err := history.DeleteCluster(ctx, string(c.Name))
+		if errors.Is(err, store.ErrNotFound) {
+			return fmt.Errorf("there is no cluster %q; /api/v1/clusters lists them", c.Name)
+		}
+		if err == nil {
+			fmt.Printf("deleted cluster %s\n", c.Name)
+		}
+		return err
+	})
+}
+
+// maintain runs a task on a database that has this program's schema.
+func (c *commands) maintain(ctx context.Context, task func(*store.Store) error) error {
+	history, err := c.open()
+	if err != nil {
+		return err
+	}
+	defer history.Close()
+	if err := history.CheckSchema(ctx); err != nil {
+		return database.WithAdvice(err)
+	}
+	return task(history)
+}

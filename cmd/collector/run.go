@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/yarntrail/yarntrail/internal/cli"
+	"github.com/yarntrail/yarntrail/internal/cli/database"
+	"github.com/yarntrail/yarntrail/internal/collector"
+	"github.com/yarntrail/yarntrail/internal/retention"
+)
+
+type runCommand struct {
+	cli.Kafka
+	Group             string        `default:"${group}" help:"Consumer group, shared by all collectors of one database."`
+	Partitions        uint16        `default:"${partitions}" help:"Partitions of the topic, if it has to be created."`
+	ReplicationFactor uint8         `placeholder:"N" help:"Replicas of the topic, if it has to be created. The default is 3, or as many as there are brokers."`
+	BatchSize         int           `default:"${batch_size}" help:"Most records in one insert."`
+	BatchWait         time.Duration `default:"${batch_wait}" help:"How long a record may wait for others to fill its batch."`
+	Retention         cli.Age       `placeholder:"AGE" help:"Remove applications that ended longer ago than this, such as 90d. The default keeps all."`
+	cli.Metrics
+}
+
+var defaults = kong.Vars{
+	"group":      collector.DefaultGroup,
+	"partitions": strconv.Itoa(collector.DefaultPartitions),
+	"batch_size": strconv.Itoa(collector.DefaultBatchSize),
+	"batch_wait": collector.DefaultBatchWait.String(),
+}
+
+func (c runCommand) Validate() error {
+	if c.Partitions == 0 || c.BatchSize <= 0 || c.BatchWait <= 0 {
+		return errors.New("--partitions, --batch-size and --batch-wait must be above zero")
+	}
+	return nil
+}
+
+func (c runCommand) Run(ctx context.Context, shared *commands) error {
+	bus, err := c.Connect()
+	if err != nil {
+		return err
+	}
+	monitor, err := shared.Monitor(ctx, "yarntrail-collector")
+	if err != nil {
+		return err
+	}
+	defer monitor.Stop(ctx)
+	destination, err := shared.open()
+	if err != nil {
+		return err
+	}
+	defer destination.Close()
+	keep := time.Duration(c.Retention)
+	service := collector.New(collector.Config{
+		Brokers:           bus.Brokers,
+		TLS:               bus.TLS,
+		SASL:              bus.SASL,
+		Topic:             bus.Topic,
+		Group:             c.Group,
+		Partitions:        int(c.Partitions),
+		ReplicationFactor: int(c.ReplicationFactor),
+		BatchSize:         c.BatchSize,
+		BatchWait:         c.BatchWait,
+		Retention:         keep,
+		Log:               monitor.Log,
+	}, destination)
+	ready := func(context.Context) error { return service.Ready() }
+	return monitor.Run(ctx, c.Metrics, ready, func(ctx context.Context) error {
+		if err := bus.Check(ctx); err != nil {
+			return err
+		}
+		if err := service.Prepare(ctx); err != nil {
+			return database.WithAdvice(err)
+		}
+		var chores sync.WaitGroup
+		defer chores.Wait()
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		if keep > 0 {
+			chores.Go(func() { retention.Run(ctx, destination, keep, monitor.Log) })
+		}
+		return service.Run(ctx)
+	})
+}

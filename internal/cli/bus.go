@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+	"github.com/segmentio/kafka-go/sasl"
+
+	"github.com/yarntrail/yarntrail/events"
+)
+
+const lookupTimeout = 10 * time.Second
+
+// Bus is a topic and the way to reach it. TLS and SASL may be nil.
+type Bus struct {
+	Brokers []string
+	Topic   string
+	TLS     *tls.Config
+	SASL    sasl.Mechanism
+}
+
+// Producer sends events, and says which flag to change when Kafka refuses it.
+type Producer struct {
+	*events.Producer
+
+	bus Bus
+}
+
+// Send returns once Kafka has the events.
+func (p Producer) Send(ctx context.Context, batch ...events.Event) error {
+	return p.bus.withAdvice(p.Producer.Send(ctx, batch...))
+}
+
+// Producer returns a producer, which connects when it first sends.
+func (b Bus) Producer() Producer {
+	return Producer{bus: b, Producer: events.NewProducer(events.ProducerConfig{Brokers: b.Brokers, Topic: b.Topic, Transport: b.transport()})}
+}
+
+func (b Bus) transport() *kafka.Transport {
+	return &kafka.Transport{MetadataTopics: []string{b.Topic}, TLS: b.TLS, SASL: b.SASL}
+}
+
+// Check returns nil if Kafka lets this client in.
+func (b Bus) Check(ctx context.Context) error {
+	_, err := b.lookUp(ctx)
+	return err
+}
+
+// CheckTopic returns nil if the topic is there. It creates none, because events sent to a misspelt topic would reach no collector.
+func (b Bus) CheckTopic(ctx context.Context) error {
+	topics, err := b.lookUp(ctx)
+	switch {
+	case err != nil:
+		return err
+	case len(topics) == 0 || errors.Is(topics[0].Error, kafka.UnknownTopicOrPartition):
+		return fmt.Errorf("there is no topic %q at %s: start the collector, which creates it, or check --topic", b.Topic, b)
+	case topics[0].Error != nil:
+		return fmt.Errorf("look up topic %q at %s: %w", b.Topic, b, topics[0].Error)
+	}
+	return nil
+}
+
+// String lists the brokers, and keeps the password out of any message.
+func (b Bus) String() string { return strings.Join(b.Brokers, ",") }
+
+func (b Bus) lookUp(ctx context.Context) ([]kafka.Topic, error) {
+	transport := b.transport()
+	defer transport.CloseIdleConnections()
+	client := kafka.Client{Addr: kafka.TCP(b.Brokers...), Transport: transport, Timeout: lookupTimeout}
+	cluster, err := client.Metadata(ctx, &kafka.MetadataRequest{Topics: []string{b.Topic}})
+	if err != nil {
+		return nil, fmt.Errorf("cannot reach Kafka at %s (%s): %w", b, cmp.Or(b.advice(err), "check --kafka"), err)
+	}
+	return cluster.Topics, nil
+}
+
+func (b Bus) withAdvice(err error) error {
+	if advice := b.advice(err); advice != "" {
+		return fmt.Errorf("%w; %s", err, advice)
+	}
+	return err
+}
+
+func (b Bus) advice(err error) string {
+	switch handshake := TLSAdvice("--kafka", err); {
+	case handshake != "":
+		return handshake
+	case errors.Is(err, kafka.SASLAuthenticationFailed):
+		return "check --kafka-user and its password, and that the broker has them for this --kafka-sasl"
+	case errors.Is(err, kafka.UnsupportedSASLMechanism):
+		return "this listener wants another --kafka-sasl"
+	case errors.Is(err, kafka.IllegalSASLState):
+		return "this listener takes no SASL: check the port, or leave out --kafka-sasl"
+	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, syscall.ECONNRESET), errors.Is(err, syscall.EPIPE):
+		return "the broker hung up: if it is running, match --kafka-tls, --kafka-cert and --kafka-sasl to its listener"
+	}
+	return ""
+}

@@ -1,0 +1,74 @@
+// Package database has the flags for ClickHouse. It is apart from cli so that a publisher links no driver.
+package database
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"syscall"
+
+	"github.com/yarntrail/yarntrail/internal/cli"
+	"github.com/yarntrail/yarntrail/internal/secret"
+	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/schema"
+)
+
+// Flags are those of a command that needs a ClickHouse server.
+type Flags struct {
+	DSN    string `name:"clickhouse" required:"" placeholder:"DSN" help:"ClickHouse, as clickhouse://USER@HOST:9000/DATABASE."`
+	Access Access `embed:""`
+}
+
+// Config reads the secrets.
+func (f Flags) Config() (store.Config, error) { return f.Access.Config(f.DSN) }
+
+// Access is the flags for a secured server.
+type Access struct {
+	TLS          cli.ClientTLS `embed:"" prefix:"clickhouse-" set:"server=ClickHouse" group:"ClickHouse security"`
+	PasswordFile string        `name:"clickhouse-password-file" group:"ClickHouse security" placeholder:"FILE" help:"File with the user's password. Without it, YARNTRAIL_CLICKHOUSE_PASSWORD is read, and then the DSN."`
+}
+
+// Config reads the secrets.
+func (a Access) Config(dsn string) (config store.Config, err error) {
+	config.DSN = dsn
+	if config.Password, err = secret.Password(a.PasswordFile, "YARNTRAIL_CLICKHOUSE_PASSWORD"); err != nil {
+		return config, fmt.Errorf("--clickhouse-password-file: %w", err)
+	}
+	config.TLS, err = a.TLS.Config("--clickhouse")
+	return config, err
+}
+
+// Misconfigured reports whether an error will last until a flag is changed.
+func Misconfigured(err error) bool {
+	return errors.Is(err, store.ErrDenied) || cli.TLSAdvice("--clickhouse", err) != ""
+}
+
+// WithAdvice says which flag to change, if the error is one of a handshake.
+func WithAdvice(err error) error {
+	if advice := cli.TLSAdvice("--clickhouse", err); advice != "" {
+		return fmt.Errorf("%w; %s", err, advice)
+	}
+	// The driver has no type for the TLS alert that it reads as a packet.
+	if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || err != nil && strings.Contains(err.Error(), "unexpected packet") {
+		return fmt.Errorf("%w; the port must be the native protocol's, usually 9000, or 9440 with --clickhouse-tls or --clickhouse-ca", err)
+	}
+	return err
+}
+
+// Readiness returns the check behind /readyz. Anybody may ask that, so its errors name no host or user.
+func Readiness(history *store.Store) func(context.Context) error {
+	return func(ctx context.Context) error {
+		err := history.CheckSchema(ctx)
+		if err == nil {
+			return nil
+		}
+		for _, cause := range []error{schema.ErrOutdated, schema.ErrTooNew, store.ErrDenied} {
+			if errors.Is(err, cause) {
+				return cause
+			}
+		}
+		return store.ErrUnavailable
+	}
+}

@@ -1,0 +1,148 @@
+package cli
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+
+	"github.com/yarntrail/yarntrail/internal/auth"
+	"github.com/yarntrail/yarntrail/internal/kerberos"
+	"github.com/yarntrail/yarntrail/internal/secret"
+)
+
+const tokenVariable = "YARNTRAIL_TOKEN"
+
+// ServerAccess is the flags that say who may use the HTTP API.
+type ServerAccess struct {
+	TokenFile            string `placeholder:"FILE" help:"Admit the tokens in this file, one a line. Without it, YARNTRAIL_TOKEN is read."`
+	Keytab               string `placeholder:"FILE" help:"Admit Kerberos users by SPNEGO, with the key of HTTP/HOST in this keytab."`
+	TLSCert              string `name:"tls-cert" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
+	TLSKey               string `name:"tls-key" placeholder:"FILE" help:"Its PEM key, if that is in a file of its own."`
+	AllowUnauthenticated bool   `help:"Listen on another address than loopback even without --token-file or --keytab."`
+}
+
+// Server is the HTTP API's port.
+type Server struct {
+	address *net.TCPAddr
+	// name is the host that the user wrote.
+	name     string
+	auth     auth.Config
+	tls      *tls.Config
+	listener net.Listener
+}
+
+// Listen reads the secrets and opens the port, unless that would let strangers in.
+func (a ServerAccess) Listen(address Address) (*Server, error) {
+	server, err := a.prepare(address)
+	if err != nil {
+		return nil, err
+	}
+	if server.listener, err = net.ListenTCP("tcp", server.address); err != nil {
+		return nil, fmt.Errorf("%w; pass another --listen, with port 0 for any free one", err)
+	}
+	if server.tls != nil {
+		server.listener = tls.NewListener(server.listener, server.tls)
+	}
+	return server, nil
+}
+
+// prepare opens no port.
+func (a ServerAccess) prepare(address Address) (s *Server, err error) {
+	s = &Server{}
+	s.name, _, _ = net.SplitHostPort(string(address))
+	if s.address, err = net.ResolveTCPAddr("tcp", string(address)); err != nil {
+		return nil, fmt.Errorf("--listen: %w", err)
+	}
+	if s.auth.Tokens, err = a.tokens(); err != nil {
+		return nil, err
+	}
+	if a.Keytab != "" {
+		if s.auth.Kerberos, err = kerberos.NewAcceptor(a.Keytab); err != nil {
+			return nil, fmt.Errorf("--keytab: %w", err)
+		}
+	}
+	if !s.address.IP.IsLoopback() && !s.auth.Enabled() && !a.AllowUnauthenticated {
+		return nil, Usagef("--listen %s would show every application to whoever can reach it: "+
+			"pass --token-file or --keytab, or else --allow-unauthenticated", address)
+	}
+	s.tls, err = a.tlsConfig()
+	return s, err
+}
+
+func (a ServerAccess) tokens() (tokens auth.Tokens, err error) {
+	text, isSet := os.LookupEnv(tokenVariable)
+	origin := tokenVariable
+	if a.TokenFile != "" {
+		origin = "--token-file"
+		text, err = secret.Text(a.TokenFile)
+	} else if !isSet {
+		return nil, nil
+	}
+	// An empty variable is an error too: a secret that failed to load must not turn authentication off.
+	if err == nil {
+		tokens, err = auth.ParseTokens(text)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", origin, err)
+	}
+	return tokens, nil
+}
+
+func (a ServerAccess) tlsConfig() (*tls.Config, error) {
+	if a.TLSCert == "" {
+		if a.TLSKey != "" {
+			return nil, Usagef("--tls-key needs --tls-cert")
+		}
+		return nil, nil //nolint:nilnil // no TLS is no error
+	}
+	pair, err := secret.KeyPair(a.TLSCert, a.TLSKey)
+	if err != nil {
+		return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
+	}
+	return &tls.Config{Certificates: []tls.Certificate{pair}}, nil
+}
+
+// URL has the port that was taken.
+func (s *Server) URL() string {
+	if s.tls != nil {
+		return "https://" + s.listener.Addr().String()
+	}
+	return "http://" + s.listener.Addr().String()
+}
+
+// Close gives the port back.
+func (s *Server) Close() error { return s.listener.Close() }
+
+// Serve answers with api, metrics and health until ctx is cancelled. Only health needs no authentication.
+func (s *Server) Serve(ctx context.Context, api http.Handler, monitor *Monitor, ready func(context.Context) error) error {
+	status := monitor.telemetry.Handler(ready)
+	private := http.NewServeMux()
+	private.Handle("/", monitor.telemetry.Instrument(api))
+	private.Handle("/metrics", status)
+
+	routes := http.NewServeMux()
+	routes.Handle("/", s.guard(private, monitor.Log))
+	routes.Handle("/healthz", status)
+	routes.Handle("/readyz", status)
+	return serve(ctx, s.listener, routes, monitor.Log)
+}
+
+func (s *Server) guard(next http.Handler, log *slog.Logger) http.Handler {
+	local := s.address.IP.IsLoopback()
+	switch {
+	case s.auth.Enabled():
+		if !local && s.tls == nil {
+			log.Warn("tokens, cookies and answers cross the network in the clear; pass --tls-cert unless a proxy adds TLS")
+		}
+		s.auth.Log = log
+		return auth.Require(s.auth, next)
+	case local:
+		return auth.LocalOnly(s.name, next)
+	}
+	log.Warn("the API has no authentication: whoever can reach this address can read every application", "listen", s.address)
+	return next
+}
