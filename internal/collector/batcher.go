@@ -2,12 +2,11 @@ package collector
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
-	"github.com/segmentio/kafka-go"
-
-	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/schema"
 )
 
 const (
@@ -20,26 +19,17 @@ const (
 
 // batcher gathers the records of all of a generation's partitions into one insert, and then commits them.
 type batcher struct {
-	config     Config
-	store      *store.Store
-	generation *kafka.Generation
-	inserting  outage
+	membership
 
-	batch       store.Batch
-	openedAt    time.Time
-	offsets     map[int]int64 // by partition, the offset after the last record in batch
-	rejects     int
-	firstReject *store.Reject
+	inserting *outage
+	records   []record
+	bytes     int
+	openedAt  time.Time
+	last      map[int]int // by partition, the index of its last record
 }
 
-func (c *Collector) newBatcher(generation *kafka.Generation) *batcher {
-	return &batcher{
-		config:     c.config,
-		store:      c.store,
-		generation: generation,
-		inserting:  outage{log: c.config.Log, health: &c.health, task: "insert into ClickHouse"},
-		offsets:    map[int]int64{},
-	}
+func (m membership) newBatcher() *batcher {
+	return &batcher{membership: m, inserting: m.newOutage(stepInsert, "insert into ClickHouse"), last: map[int]int{}}
 }
 
 // run returns after a last flush once ctx is cancelled, or when a commit fails.
@@ -58,7 +48,7 @@ func (b *batcher) run(ctx context.Context, chunks <-chan []record) error {
 			}
 		}
 		due = nil
-		if len(b.offsets) > 0 {
+		if len(b.records) > 0 {
 			due = time.After(time.Until(b.dueAt()))
 		}
 	}
@@ -69,7 +59,7 @@ func (b *batcher) run(ctx context.Context, chunks <-chan []record) error {
 func (b *batcher) dueAt() time.Time {
 	due := b.openedAt.Add(b.config.BatchWait)
 	const backlog, pause = 2000, 50 * time.Millisecond
-	if soon := time.Now().Add(pause); b.batch.Len() >= backlog && soon.After(due) && time.Since(b.openedAt) < catchUpWait {
+	if soon := time.Now().Add(pause); len(b.records) >= backlog && soon.After(due) && time.Since(b.openedAt) < catchUpWait {
 		return soon
 	}
 	return due
@@ -77,19 +67,12 @@ func (b *batcher) dueAt() time.Time {
 
 func (b *batcher) add(ctx context.Context, chunk []record) error {
 	for _, r := range chunk {
-		if len(b.offsets) == 0 {
+		if len(b.records) == 0 {
 			b.openedAt = time.Now()
 		}
-		b.offsets[r.partition] = r.offset + 1
-		if r.reject == nil {
-			b.batch.Add(r.event)
-		} else {
-			b.batch.Reject(*r.reject)
-			if b.rejects++; b.rejects == 1 {
-				b.firstReject = r.reject
-			}
-		}
-		if b.batch.Len() >= b.config.BatchSize || b.batch.Bytes() >= maxBatchBytes {
+		b.last[r.message.Partition] = len(b.records)
+		b.records = append(b.records, r)
+		if b.bytes += sizeOf(r.message); len(b.records) >= b.config.BatchSize || b.bytes >= maxBatchBytes {
 			if err := b.flush(ctx); err != nil {
 				return err
 			}
@@ -100,26 +83,33 @@ func (b *batcher) add(ctx context.Context, chunk []record) error {
 
 // flush inserts the batch and commits it. Cancelling ctx ends the retries, but leaves one try its time.
 func (b *batcher) flush(ctx context.Context) error {
-	if len(b.offsets) == 0 {
+	if len(b.records) == 0 {
 		return nil
+	}
+	if cause := context.Cause(ctx); errors.Is(cause, schema.ErrTooNew) {
+		return cause
 	}
 	draining, cancel := outlive(ctx, drainTimeout)
 	defer cancel()
-	if err := b.inserting.retry(ctx, func() error { return b.store.Insert(draining, &b.batch) }); err != nil {
-		return fmt.Errorf("insert %d records: %w", b.batch.Len(), err)
+	if err := b.inserting.retry(ctx, func() error { return b.insert(draining, b.records) }); err != nil {
+		return fmt.Errorf("insert %d records: %w", len(b.records), err)
 	}
-	if first := b.firstReject; first != nil {
-		b.config.Log.Warn("set aside records that are not valid events", "count", b.rejects,
-			"partition", first.Partition, "offset", first.Offset, "reason", first.Reason)
+	if err := b.commit(ctx, b.ends()); err != nil {
+		return err
 	}
-	if err := b.generation.CommitOffsets(map[string]map[int]int64{b.config.Topic: b.offsets}); err != nil {
-		return fmt.Errorf("commit offsets: %w", err)
-	}
-	b.config.Log.Debug("stored a batch", "records", b.batch.Len(), "bytes", b.batch.Bytes())
-	b.batch.Reset()
-	clear(b.offsets)
-	b.rejects, b.firstReject = 0, nil
+	b.config.Log.Debug("stored a batch", "records", len(b.records), "bytes", b.bytes)
+	clear(b.records)
+	clear(b.last)
+	b.records, b.bytes = b.records[:0], 0
 	return nil
+}
+
+func (b *batcher) ends() map[int]position {
+	ends := map[int]position{}
+	for partition, i := range b.last {
+		ends[partition] = b.records[i].end()
+	}
+	return ends
 }
 
 // outlive returns a context that is cancelled some time after its parent.

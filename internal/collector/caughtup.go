@@ -27,14 +27,9 @@ func (c *Collector) CaughtUp(ctx context.Context) error {
 			ends[r.Partition] = r.LastOffset
 		}
 	}
-	polling := outage{log: c.config.Log, task: "read the group's offsets"}
+	polling := c.newOutage("", "read the group's offsets")
 	for len(ends) > 0 {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pollInterval):
-		}
-		if polling.retry(ctx, func() error { return c.dropReached(ctx, client, ends) }) != nil {
+		if !sleep(ctx, pollInterval) || polling.retry(ctx, func() error { return c.dropReached(ctx, client, ends) }) != nil {
 			return ctx.Err()
 		}
 	}
@@ -42,20 +37,7 @@ func (c *Collector) CaughtUp(ctx context.Context) error {
 }
 
 func (c *Collector) dropReached(ctx context.Context, client *kafka.Client, ends map[int]int64) error {
-	reply, err := client.OffsetFetch(ctx, &kafka.OffsetFetchRequest{
-		GroupID: c.config.Group,
-		Topics:  map[string][]int{c.config.Topic: slices.Collect(maps.Keys(ends))},
-	})
-	if err != nil {
-		return err
-	}
-	for _, partition := range reply.Topics[c.config.Topic] {
-		if partition.Error != nil {
-			return partition.Error
-		}
-		if partition.CommittedOffset >= ends[partition.Partition] {
-			delete(ends, partition.Partition)
-		}
-	}
-	return reply.Error
+	committed, err := c.committed(ctx, client, slices.Collect(maps.Keys(ends)))
+	maps.DeleteFunc(ends, func(partition int, end int64) bool { return committed[partition].next >= end })
+	return err
 }

@@ -4,13 +4,20 @@ package collector
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/segmentio/kafka-go"
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/trace"
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/time/rate"
 
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/schema"
 )
 
 const (
@@ -19,96 +26,147 @@ const (
 	heartbeatInterval = time.Second
 	rejoinWait        = time.Second
 	requestTimeout    = 10 * time.Second
+	// watchInterval is how often the schema and the number of partitions are checked.
+	watchInterval = 2 * time.Second
 )
 
 // Collector is one member of the consumer group.
 type Collector struct {
-	config Config
-	store  *store.Store
-	dialer *kafka.Dialer
-	health health
+	config  Config
+	store   *store.Store
+	dialer  *kafka.Dialer
+	health  health
+	metrics *metrics
+	tracer  trace.Tracer
+	// hasRead says that the group should have offsets: it has committed some, or the database has a history.
+	hasRead       atomic.Bool
+	expiryWarning rate.Sometimes
 }
 
 // New returns a collector, which connects to nothing yet.
 func New(config Config, destination *store.Store) *Collector {
 	return &Collector{
-		config: config.withDefaults(),
-		store:  destination,
-		dialer: &kafka.Dialer{ClientID: clientID, Timeout: requestTimeout, TLS: config.TLS, SASLMechanism: config.SASL},
+		config:        config.withDefaults(),
+		store:         destination,
+		dialer:        &kafka.Dialer{ClientID: clientID, Timeout: requestTimeout, TLS: config.TLS, SASLMechanism: config.SASL},
+		metrics:       newMetrics(),
+		tracer:        otel.Tracer(scope),
+		expiryWarning: rate.Sometimes{Interval: time.Minute},
 	}
-}
-
-// Prepare creates the topic and migrates the schema, where they are missing.
-func (c *Collector) Prepare(ctx context.Context) error {
-	if err := c.ensureTopic(ctx); err != nil {
-		return err
-	}
-	return c.store.Migrate(ctx)
 }
 
 // Run collects until ctx is cancelled, and outlasts any outage of Kafka or ClickHouse. It then stores
 // and commits what it has read. If that fails it says so, and the next collector reads those records again.
+// It ends early only if a later release migrates the database.
 func (c *Collector) Run(ctx context.Context) error {
+	lag, err := c.metrics.meter.RegisterCallback(c.metrics.observeLag, c.metrics.lagGauge)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = lag.Unregister() }()
+
+	tasks, ctx := errgroup.WithContext(ctx)
+	tasks.Go(func() error { return c.watchSchema(ctx) })
+	tasks.Go(func() error { return c.runMember(ctx) })
+	return tasks.Wait()
+}
+
+func (c *Collector) watchSchema(ctx context.Context) error {
+	for sleep(ctx, watchInterval) {
+		if err := c.store.CheckSchema(ctx); errors.Is(err, schema.ErrTooNew) { // the inserts report any other
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Collector) runMember(ctx context.Context) error {
 	group, err := kafka.NewConsumerGroup(kafka.ConsumerGroupConfig{
-		ID:                    c.config.Group,
-		Brokers:               c.config.Brokers,
-		Topics:                []string{c.config.Topic},
-		Dialer:                c.dialer,
-		StartOffset:           kafka.FirstOffset,
-		SessionTimeout:        sessionTimeout,
-		HeartbeatInterval:     heartbeatInterval,
-		JoinGroupBackoff:      rejoinWait,
-		WatchPartitionChanges: true,
+		ID:                     c.config.Group,
+		Brokers:                c.config.Brokers,
+		Topics:                 []string{c.config.Topic},
+		Dialer:                 c.dialer,
+		StartOffset:            kafka.FirstOffset,
+		SessionTimeout:         sessionTimeout,
+		HeartbeatInterval:      heartbeatInterval,
+		JoinGroupBackoff:       rejoinWait,
+		WatchPartitionChanges:  true,
+		PartitionWatchInterval: watchInterval,
 	})
 	if err != nil {
 		return fmt.Errorf("join group %s: %w", c.config.Group, err)
 	}
 	defer group.Close()
 
-	joining := outage{log: c.config.Log, task: "join the consumer group"}
+	joining := c.newOutage(stepJoin, "join the consumer group")
 	for ctx.Err() == nil {
 		generation, err := group.Next(ctx)
 		if err != nil {
 			joining.note(ctx, err)
 			continue
 		}
-		joining.end()
-		if err := c.serve(ctx, generation); err != nil {
-			if ctx.Err() != nil {
-				return fmt.Errorf("stopped with a batch unfinished, which will be read again: %w", err)
-			}
+		joinedAt := time.Now()
+		switch err := c.serve(ctx, generation, joining); {
+		case err == nil:
+		case ctx.Err() != nil:
+			return fmt.Errorf("stopped with a batch unfinished, which will be read again: %w", err)
+		default:
 			c.config.Log.Warn("rejoining the group; the last batch will be read again", "error", err)
+		}
+		if len(generation.Assignments[c.config.Topic]) == 0 && time.Since(joinedAt) < rejoinWait {
+			c.awaitTopic(ctx, joining)
 		}
 	}
 	return nil
 }
 
+// awaitTopic waits for a deleted topic, without which each generation ends at once. It is not
+// created here, because whoever deleted it may be about to create it with other settings.
+func (c *Collector) awaitTopic(ctx context.Context, joining *outage) {
+	client, release := c.newClient()
+	defer release()
+	_ = joining.retry(ctx, func() error { // only ever the cancellation
+		_, err := c.ranges(ctx, client)
+		if errors.Is(err, kafka.UnknownTopicOrPartition) {
+			return fmt.Errorf("topic %q was deleted: create it, or restart a collector", c.config.Topic)
+		}
+		return err
+	})
+}
+
 // serve collects one generation's partitions. The group does not rebalance until it returns.
-func (c *Collector) serve(ctx context.Context, generation *kafka.Generation) error {
+func (c *Collector) serve(ctx context.Context, generation *kafka.Generation, joining *outage) error {
 	result := make(chan error)
-	generation.Start(func(membership context.Context) {
+	generation.Start(func(lifetime context.Context) {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
-		defer context.AfterFunc(membership, cancel)()
-		result <- c.collect(ctx, generation)
+		defer context.AfterFunc(lifetime, cancel)()
+		client, release := c.newClient()
+		defer release()
+		result <- membership{Collector: c, generation: generation, client: client}.collect(ctx, joining)
 	})
 	return <-result
 }
 
-func (c *Collector) collect(ctx context.Context, generation *kafka.Generation) error {
+func (m membership) collect(ctx context.Context, joining *outage) error {
+	defer m.metrics.lag.reset()
+	var starts map[int]position
+	if joining.retry(ctx, func() (err error) { starts, err = m.resume(ctx); return err }) != nil {
+		return nil //nolint:nilerr // the generation has ended, and nothing was read
+	}
+	m.config.Log.Info("joined the consumer group", "group", m.config.Group, "topic", m.config.Topic, "partitions", len(starts))
+	m.metrics.lag.advance(starts)
+	m.health.setMember(true)
+	defer m.health.setMember(false)
+
 	var readers sync.WaitGroup
 	defer readers.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-
-	assignments := generation.Assignments[c.config.Topic]
-	c.config.Log.Info("joined the consumer group", "group", c.config.Group, "topic", c.config.Topic, "partitions", len(assignments))
-	c.health.setMember(true)
-	defer c.health.setMember(false)
+	readers.Go(func() { m.watchEnds(ctx) })
 	chunks := make(chan []record)
-	for _, assignment := range assignments {
-		reader := c.newPartitionReader(assignment, chunks)
-		readers.Go(func() { reader.run(ctx) })
+	for partition, start := range starts {
+		readers.Go(func() { m.newPartitionReader(partition, start, chunks).run(ctx) })
 	}
-	return c.newBatcher(generation).run(ctx, chunks)
+	return m.newBatcher().run(ctx, chunks)
 }

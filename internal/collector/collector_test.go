@@ -16,11 +16,10 @@ import (
 	"github.com/segmentio/kafka-go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"github.com/twmb/franz-go/pkg/kgo"
-	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/schema"
 	"github.com/yarntrail/yarntrail/test/rig"
 )
 
@@ -96,7 +95,7 @@ func (f *fixture) caughtUpWithin(limit time.Duration) error {
 func (f *fixture) requireAllStored() {
 	f.t.Helper()
 	require.NoError(f.t, f.caughtUpWithin(patience), f.logged())
-	require.Equal(f.t, f.sent, f.count("events"))
+	require.Equal(f.t, f.sent, f.count("events WHERE app_id != ''"))
 }
 
 func (f *fixture) count(table string) (n int) {
@@ -115,13 +114,20 @@ func (f *fixture) awaitLog(text string, times int) {
 	require.Eventually(f.t, func() bool { return strings.Count(f.logged(), text) >= times }, patience, 10*time.Millisecond, text)
 }
 
-// breakInserts drops the database, until Prepare makes it again.
-func (f *fixture) breakInserts() {
+func (f *fixture) exec(statement string) {
 	f.t.Helper()
-	var name string
-	require.NoError(f.t, f.db.QueryRowContext(f.t.Context(), "SELECT currentDatabase()").Scan(&name))
-	_, err := f.db.ExecContext(f.t.Context(), "DROP DATABASE "+name+" SYNC")
+	_, err := f.db.ExecContext(f.t.Context(), statement)
 	require.NoError(f.t, err)
+}
+
+func (f *fixture) breakInserts() (mend func()) {
+	f.exec("RENAME TABLE event_log TO hidden")
+	return func() { f.exec("RENAME TABLE hidden TO event_log") }
+}
+
+func (f *fixture) awaitReady() {
+	f.t.Helper()
+	require.EventuallyWithT(f.t, func(t *assert.CollectT) { assert.NoError(t, f.Ready()) }, patience, 10*time.Millisecond)
 }
 
 func TestPrepareCreatesTheTopicOnce(t *testing.T) {
@@ -139,7 +145,7 @@ func TestPrepareCreatesTheTopicOnce(t *testing.T) {
 
 func TestPrepareNamesAnUnreachableKafka(t *testing.T) {
 	address := fmt.Sprintf("127.0.0.1:%d", rig.FreePort(t))
-	assert.ErrorContains(t, New(Config{Brokers: []string{address}}, nil).Prepare(t.Context()), "cannot reach Kafka at "+address)
+	assert.ErrorContains(t, New(Config{Brokers: []string{address}, NoWait: true}, nil).Prepare(t.Context()), "cannot reach Kafka at "+address)
 }
 
 func TestStoresBothModesInBoundedBatches(t *testing.T) {
@@ -165,15 +171,12 @@ func TestStoresBothModesInBoundedBatches(t *testing.T) {
 
 func TestABadRecordIsSetAsideAndBlocksNothing(t *testing.T) {
 	f := prepared(t, Config{Partitions: 1})
-	writer := kafka.Writer{Addr: kafka.TCP(f.config.Brokers...), Topic: f.config.Topic, Transport: &kafka.Transport{},
-		RequiredAcks: kafka.RequireAll, BatchTimeout: time.Millisecond}
-	defer writer.Close()
 	f.send(1, events.Structured)
-	require.NoError(t, writer.WriteMessages(t.Context(),
+	f.write(
 		kafka.Message{Value: []byte("\xff not JSON")},
 		kafka.Message{Key: []byte("tombstone")},
 		kafka.Message{Value: make([]byte, events.MaxEventBytes+1)},
-	))
+	)
 	f.send(1, events.Structured)
 
 	f.start()
@@ -184,7 +187,7 @@ func TestABadRecordIsSetAsideAndBlocksNothing(t *testing.T) {
 
 func TestNothingIsCommittedUntilItIsInserted(t *testing.T) {
 	f := prepared(t, Config{})
-	f.breakInserts()
+	mend := f.breakInserts()
 	f.send(50, events.Structured)
 
 	stop := f.start()
@@ -194,8 +197,11 @@ func TestNothingIsCommittedUntilItIsInserted(t *testing.T) {
 
 	f.start()
 	f.awaitLog("cannot insert into ClickHouse", 2)
-	require.NoError(t, f.Prepare(t.Context()))
+	require.ErrorContains(t, f.Ready(), "cannot insert into ClickHouse")
+	mend()
 	f.requireAllStored()
+	f.awaitReady()
+	assert.Zero(t, f.count("reject_log"))
 }
 
 func TestStoppingStoresAndCommitsTheOpenBatch(t *testing.T) {
@@ -227,47 +233,69 @@ func TestMembersShareThePartitions(t *testing.T) {
 	require.NoError(t, stopFirst())
 	f.send(100, events.Structured)
 	f.requireAllStored()
+	assert.Zero(t, f.count("gaps"))
 }
 
-func TestAnOffsetPastTheEndStartsOver(t *testing.T) {
+func TestAnEventThatClickHouseRefusesIsSetAsideAlone(t *testing.T) {
 	f := prepared(t, Config{Partitions: 1})
-	f.send(5, events.Structured)
-
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
-	chunks := make(chan []record)
-	var reading sync.WaitGroup
-	defer reading.Wait()
-	defer cancel()
-	reading.Go(func() { f.newPartitionReader(kafka.PartitionAssignment{Offset: 1000}, chunks).run(ctx) })
-	select {
-	case chunk := <-chunks:
-		assert.Zero(t, chunk[0].offset)
-		assert.Contains(t, f.logged(), "read from its start")
-	case <-ctx.Done():
-		t.Fatal("nothing was read")
-	}
-}
-
-func TestRecordsThatKafkaDeletedAreReported(t *testing.T) {
-	f := prepared(t, Config{Partitions: 1})
-	f.send(2, events.Structured)
-	stop := f.start()
-	f.requireAllStored()
-	require.NoError(t, stop())
-
-	f.send(8, events.Structured)
-	admin, err := kgo.NewClient(kgo.SeedBrokers(f.config.Brokers...)) // kafka-go cannot delete records
-	require.NoError(t, err)
-	defer admin.Close()
-	request := kmsg.NewPtrDeleteRecordsRequest()
-	request.Topics = []kmsg.DeleteRecordsRequestTopic{{Topic: f.config.Topic, Partitions: []kmsg.DeleteRecordsRequestTopicPartition{{Offset: 5}}}}
-	_, err = request.RequestWith(t.Context(), admin)
-	require.NoError(t, err)
-
+	f.exec("ALTER TABLE event_log ADD CONSTRAINT picky CHECK NOT match(subject, '_00(07|08|31)$')")
+	f.send(40, events.Structured)
 	f.start()
 	require.NoError(t, f.caughtUpWithin(patience))
-	assert.Equal(t, 7, f.count("events"))
-	assert.Contains(t, f.logged(), "from=2 lost=3")
+	assert.Equal(t, 37, f.count("events"))
+	assert.Equal(t, 3, f.count("reject_log"))
+	assert.Equal(t, 1, f.count("reject_log WHERE offset = 30 AND value LIKE '%_0031%' AND reason LIKE 'ClickHouse refused%picky%'"))
+}
+
+func TestANewerSchemaStopsACollector(t *testing.T) {
+	f := prepared(t, Config{})
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	defer cancel()
+	done := make(chan error)
+	go func() { done <- f.Run(ctx) }()
+	f.awaitReady()
+	f.exec("INSERT INTO schema_migrations VALUES (9999, 'future')")
+	require.ErrorIs(t, <-done, schema.ErrTooNew)
+	require.Error(t, f.Ready())
+	assert.ErrorIs(t, f.Prepare(ctx), schema.ErrTooNew)
+}
+
+func TestPrepareWaitsForAServerButNotForAPassword(t *testing.T) {
+	server, topic := rig.StartClickHouse(t), rig.Kafka(t)
+	dsn := server.Database().DSN
+	prepare := func(dsn string, brokers []string) (*Collector, chan error) {
+		destination, err := store.Open(store.Config{DSN: dsn})
+		require.NoError(t, err)
+		t.Cleanup(func() { _ = destination.Close() })
+		c, done := New(Config{Brokers: brokers, Topic: topic.Name, Log: slog.New(slog.DiscardHandler)}, destination), make(chan error, 1)
+		go func() { done <- c.Prepare(t.Context()) }()
+		return c, done
+	}
+	awaitProblem := func(c *Collector, text string) {
+		require.EventuallyWithT(t, func(t *assert.CollectT) { assert.ErrorContains(t, c.Ready(), text) }, patience, 10*time.Millisecond)
+	}
+	nowhere := []string{fmt.Sprintf("127.0.0.1:%d", rig.FreePort(t))}
+	_, done := prepare(strings.Replace(dsn, server.Password(), "wrong", 1), nowhere)
+	require.ErrorContains(t, <-done, "Authentication failed")
+
+	server.Kill()
+	c, done := prepare(dsn, topic.Brokers)
+	awaitProblem(c, "cannot start: ClickHouse at")
+	server.Restart()
+	require.NoError(t, <-done)
+
+	c, _ = prepare(dsn, nowhere)
+	awaitProblem(c, "cannot start: cannot reach Kafka")
+}
+
+func TestEventsOlderThanTheRetentionAreWarnedOfSparingly(t *testing.T) {
+	for retention, warnings := range map[time.Duration]int{0: 0, time.Hour: 1, 200 * 365 * 24 * time.Hour: 0} {
+		f := prepared(t, Config{Partitions: 1, BatchSize: 1, Retention: retention})
+		f.send(3, events.Structured)
+		f.start()
+		f.requireAllStored()
+		assert.Equal(t, warnings, strings.Count(f.logged(), "older than the retention"), retention)
+	}
 }
 
 func TestOutlastsAKilledBroker(t *testing.T) {

@@ -37,7 +37,9 @@ type Config struct {
 	BatchWait time.Duration
 	// Retention is the age at which the store removes apps, or zero. The collector only warns of older events.
 	Retention time.Duration
-	Log       *slog.Logger
+	// NoWait makes Prepare fail at once if a server is down.
+	NoWait bool
+	Log    *slog.Logger
 }
 
 func (c Config) withDefaults() Config {

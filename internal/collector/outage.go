@@ -18,10 +18,18 @@ const (
 
 // outage retries one task and logs its failures sparingly.
 type outage struct {
-	log             *slog.Logger
-	task            string
-	health          *health // nil if the task does not decide readiness
+	collector *Collector
+	log       *slog.Logger
+	// step is empty for a task that is no part of collecting, and so of neither the metrics nor readiness.
+	step step
+	task string
+	// hopeless, if set, ends the retries.
+	hopeless        func(error) bool
 	since, loggedAt time.Time
+}
+
+func (c *Collector) newOutage(s step, task string) *outage {
+	return &outage{collector: c, log: c.config.Log, step: s, task: task}
 }
 
 // retry tries at least once, and until ctx is cancelled. It returns the last try's error.
@@ -33,24 +41,35 @@ func (o *outage) retry(ctx context.Context, try func() error) (err error) {
 			o.end()
 			return nil
 		}
+		if o.hopeless != nil && o.hopeless(err) {
+			return err
+		}
 		if o.since.IsZero() {
 			waits.Reset()
 		}
 		o.note(ctx, err)
-		select {
-		case <-ctx.Done():
+		if !sleep(ctx, waits.NextBackOff()) {
 			return err
-		case <-time.After(waits.NextBackOff()):
 		}
 	}
+}
+
+// sleep reports whether ctx is still alive.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err() == nil
 }
 
 func (o *outage) note(ctx context.Context, err error) {
 	if o.since.IsZero() {
 		o.since = time.Now()
 	}
-	if o.health != nil && ctx.Err() == nil {
-		o.health.report(o, err)
+	if o.step != "" && ctx.Err() == nil {
+		o.collector.health.report(o, err)
+		o.collector.metrics.countError(ctx, o.step)
 	}
 	if lasted := time.Since(o.since); ctx.Err() == nil && lasted >= quietPeriod && time.Since(o.loggedAt) >= repeatInterval {
 		o.loggedAt = time.Now()
@@ -59,8 +78,8 @@ func (o *outage) note(ctx context.Context, err error) {
 }
 
 func (o *outage) end() {
-	if o.health != nil && !o.since.IsZero() {
-		o.health.report(o, nil)
+	if o.step != "" && !o.since.IsZero() {
+		o.collector.health.report(o, nil)
 	}
 	if !o.loggedAt.IsZero() {
 		o.log.Info("can "+o.task+" again", "after", time.Since(o.since).Round(time.Second))

@@ -3,7 +3,6 @@ package collector
 import (
 	"context"
 	"errors"
-	"log/slog"
 	"time"
 
 	"github.com/segmentio/kafka-go"
@@ -24,23 +23,22 @@ type partitionReader struct {
 	topic     string
 	dialer    *kafka.Dialer
 	partition int
-	next      int64 // the offset to read, or kafka.FirstOffset
+	at        position
 	chunks    chan<- []record
-	log       *slog.Logger
-	reading   outage
+	reading   *outage
 }
 
-func (c *Collector) newPartitionReader(assignment kafka.PartitionAssignment, chunks chan<- []record) *partitionReader {
-	log := c.config.Log.With("partition", assignment.ID)
+func (c *Collector) newPartitionReader(partition int, start position, chunks chan<- []record) *partitionReader {
+	reading := c.newOutage(stepRead, "read from Kafka")
+	reading.log = reading.log.With("partition", partition)
 	return &partitionReader{
 		brokers:   c.config.Brokers,
 		topic:     c.config.Topic,
 		dialer:    c.dialer,
-		partition: assignment.ID,
-		next:      assignment.Offset,
+		partition: partition,
+		at:        start,
 		chunks:    chunks,
-		log:       log,
-		reading:   outage{log: log, health: &c.health, task: "read from Kafka"},
+		reading:   reading,
 	}
 }
 
@@ -58,7 +56,7 @@ func (r *partitionReader) read(ctx context.Context) error {
 	defer hangUp()
 	defer context.AfterFunc(ctx, hangUp)()
 
-	if err := r.seek(conn); err != nil {
+	if err := r.seek(ctx, conn); err != nil {
 		return err
 	}
 	for {
@@ -81,26 +79,61 @@ func (r *partitionReader) dialLeader(ctx context.Context) (conn *kafka.Conn, err
 	return conn, err
 }
 
-// seek goes to the next offset or, if the partition does not hold that, to its start. Reading twice does no harm.
-func (r *partitionReader) seek(conn *kafka.Conn) error {
+// seek goes to the reader's position. If the partition does not hold that, it passes on the loss and goes to its start.
+func (r *partitionReader) seek(ctx context.Context, conn *kafka.Conn) error {
 	if err := conn.SetDeadline(time.Now().Add(requestTimeout)); err != nil {
 		return err
 	}
 	first, end, err := conn.ReadOffsets()
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case r.next == kafka.FirstOffset:
-		r.next = first
-	case r.next < first:
-		r.log.Error("Kafka deleted records before they were collected", "from", r.next, "lost", first-r.next)
-		r.next = first
-	case r.next > end:
-		r.log.Warn("the partition ends before the offset to read, so it is read from its start", "offset", r.next, "end", end)
-		r.next = first
 	}
-	_, err = conn.Seek(r.next, kafka.SeekAbsolute|kafka.SeekDontCheck)
+	lost, err := r.findLoss(conn, first, end)
+	if err != nil {
+		return err
+	}
+	if lost != nil {
+		skipped := kafka.Message{Partition: r.partition, Offset: first - 1}
+		if err := r.pass(ctx, []record{{message: skipped, loss: lost}}); err != nil {
+			return err
+		}
+	}
+	_, err = conn.Seek(r.at.next, kafka.SeekAbsolute|kafka.SeekDontCheck)
 	return err
+}
+
+func (r *partitionReader) findLoss(conn *kafka.Conn, first, end int64) (*loss, error) {
+	switch {
+	case r.at.next < first:
+		return recordsDeleted(r.topic, r.partition, r.at, first), nil
+	case r.at.next > end:
+		return partitionReplaced(r.topic, r.partition, r.at), nil
+	case r.at.next == first || r.at.mark == "":
+		return nil, nil
+	}
+	if _, err := conn.Seek(r.at.next-1, kafka.SeekAbsolute|kafka.SeekDontCheck); err != nil {
+		return nil, err
+	}
+	fetched := conn.ReadBatchWith(kafka.ReadBatchConfig{MinBytes: 1, MaxBytes: maxFetchBytes, MaxWait: fetchWait})
+	last, err := fetched.ReadMessage()
+	if err := errors.Join(err, fetched.Close()); err != nil {
+		return nil, err
+	}
+	if found := positionAfter(last); found.next == r.at.next && found.mark != r.at.mark {
+		return partitionReplaced(r.topic, r.partition, r.at), nil
+	}
+	return nil, nil
+}
+
+func (r *partitionReader) pass(ctx context.Context, chunk []record) error {
+	end := chunk[len(chunk)-1].end()
+	select {
+	case r.chunks <- chunk:
+		r.at = end
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // fetch passes on the records of one fetch request.
@@ -110,11 +143,8 @@ func (r *partitionReader) fetch(ctx context.Context, conn *kafka.Conn) error {
 	}
 	fetched := conn.ReadBatchWith(kafka.ReadBatchConfig{MinBytes: 1, MaxBytes: maxFetchBytes, MaxWait: fetchWait})
 	for chunk := readChunk(fetched); len(chunk) > 0; chunk = readChunk(fetched) {
-		select {
-		case r.chunks <- chunk:
-			r.next = chunk[len(chunk)-1].offset + 1
-		case <-ctx.Done():
-			return errors.Join(ctx.Err(), fetched.Close())
+		if err := r.pass(ctx, chunk); err != nil {
+			return errors.Join(err, fetched.Close())
 		}
 		// The time spent waiting for the batcher is not the broker's.
 		if err := conn.SetDeadline(time.Now().Add(requestTimeout)); err != nil {

@@ -1,41 +1,72 @@
 package collector
 
 import (
+	"encoding/json"
+
 	"github.com/segmentio/kafka-go"
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/store"
 )
 
-// record is a decoded Kafka record: an event or, if reject is set, a reject.
+// record is one step through a partition: an event, unless reject or loss is set.
 type record struct {
-	partition int
-	offset    int64
-	event     store.Event
-	reject    *store.Reject
+	// message is kept in case ClickHouse refuses the event. For a loss it has only the partition and the last offset to skip.
+	message kafka.Message
+	event   store.Event
+	reject  *rejection
+	loss    *loss
+}
+
+type rejectClass string
+
+const (
+	rejectTooLarge rejectClass = "too_large"
+	rejectNotJSON  rejectClass = "not_json"
+	rejectInvalid  rejectClass = "invalid"
+	rejectRefused  rejectClass = "refused"
+)
+
+type rejection struct {
+	class  rejectClass
+	reason string
 }
 
 func decode(message kafka.Message) record {
-	r := record{partition: message.Partition, offset: message.Offset}
-	if event, err := events.Decode(message); err != nil {
-		r.reject = rejectOf(message, err)
-	} else {
-		r.event = store.EventOf(event, message.Time)
+	event, err := events.Decode(message)
+	if err == nil {
+		return record{message: message, event: store.EventOf(event, message.Time)}
 	}
-	return r
+	class := rejectInvalid
+	if sizeOf(message)-len(message.Key) > events.MaxEventBytes {
+		class = rejectTooLarge
+	} else if !json.Valid(message.Value) {
+		class = rejectNotJSON
+	}
+	return record{message: message, reject: &rejection{class: class, reason: err.Error()}}
 }
 
-func rejectOf(message kafka.Message, reason error) *store.Reject {
-	reject := &store.Reject{
-		Topic:     message.Topic,
-		Partition: message.Partition,
-		Offset:    message.Offset,
-		Time:      message.Time,
-		Reason:    reason.Error(),
-		Key:       message.Key,
-		Value:     message.Value,
+func (r *record) isEvent() bool { return r.reject == nil && r.loss == nil }
+
+// end is the position after the record.
+func (r *record) end() position {
+	if r.loss != nil {
+		return position{next: r.message.Offset + 1}
 	}
-	for _, header := range message.Headers {
+	return positionAfter(r.message)
+}
+
+func (r *record) rejectRow() store.Reject {
+	reject := store.Reject{
+		Topic:     r.message.Topic,
+		Partition: r.message.Partition,
+		Offset:    r.message.Offset,
+		Time:      r.message.Time,
+		Reason:    r.reject.reason,
+		Key:       r.message.Key,
+		Value:     r.message.Value,
+	}
+	for _, header := range r.message.Headers {
 		reject.Headers = append(reject.Headers, store.Header{Key: header.Key, Value: header.Value})
 	}
 	return reject

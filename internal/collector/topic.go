@@ -13,8 +13,8 @@ import (
 const (
 	clientID           = "yarntrail-collector"
 	defaultReplication = 3
-	// metadataTTL is short, because the client is waiting for a topic or a leader whenever it is used.
-	metadataTTL = 500 * time.Millisecond
+	// metadataTTL is short, because the client is often waiting for a topic or a leader.
+	metadataTTL = time.Second
 )
 
 // newClient returns a client for requests outside the group, and the function that releases it.
@@ -82,7 +82,7 @@ func partitionsIn(cluster *kafka.MetadataResponse) ([]kafka.Partition, error) {
 }
 
 func (c *Collector) awaitRanges(ctx context.Context, client *kafka.Client) (ranges []kafka.PartitionOffsets, err error) {
-	listing := outage{log: c.config.Log, task: "list the topic's offsets"}
+	listing := c.newOutage("", "list the topic's offsets")
 	err = listing.retry(ctx, func() error {
 		ranges, err = c.ranges(ctx, client)
 		return err

@@ -1,0 +1,119 @@
+package collector
+
+import (
+	"context"
+	"fmt"
+	"hash/crc32"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+)
+
+// position is how far a partition has been read.
+type position struct {
+	next int64
+	// mark identifies the record before next, or is empty. It is committed with the offset,
+	// and tells a recreated partition from the old one however far it has grown.
+	mark string
+}
+
+func positionAfter(message kafka.Message) position {
+	mark := fmt.Sprintf("%s/%08x", message.Time.UTC().Format(time.RFC3339Nano), crc32.ChecksumIEEE(message.Value))
+	return position{next: message.Offset + 1, mark: mark}
+}
+
+// membership is one generation of the group, in which the collector's partitions stay the same.
+type membership struct {
+	*Collector
+
+	generation *kafka.Generation
+	client     *kafka.Client
+}
+
+// committed returns the group's positions, by partition. It leaves out the partitions that have none.
+func (c *Collector) committed(ctx context.Context, client *kafka.Client, partitions []int) (map[int]position, error) {
+	reply, err := client.OffsetFetch(ctx, &kafka.OffsetFetchRequest{GroupID: c.config.Group, Topics: map[string][]int{c.config.Topic: partitions}})
+	if err != nil {
+		return nil, err
+	}
+	positions := map[int]position{}
+	for _, p := range reply.Topics[c.config.Topic] {
+		if p.Error != nil {
+			return nil, p.Error
+		}
+		if p.CommittedOffset >= 0 {
+			positions[p.Partition] = position{next: p.CommittedOffset, mark: p.Metadata}
+		}
+	}
+	return positions, reply.Error
+}
+
+// commit goes ahead even if ctx is cancelled, since it follows the last insert.
+func (m membership) commit(ctx context.Context, positions map[int]position) error {
+	if len(positions) == 0 {
+		return nil
+	}
+	var commits []kafka.OffsetCommit
+	for partition, p := range positions {
+		commits = append(commits, kafka.OffsetCommit{Partition: partition, Offset: p.next, Metadata: p.mark})
+	}
+	reply, err := m.client.OffsetCommit(context.WithoutCancel(ctx), &kafka.OffsetCommitRequest{
+		GroupID: m.config.Group, GenerationID: int(m.generation.ID), MemberID: m.generation.MemberID,
+		Topics: map[string][]kafka.OffsetCommit{m.config.Topic: commits},
+	})
+	if err == nil {
+		for _, p := range reply.Topics[m.config.Topic] {
+			if p.Error != nil {
+				err = p.Error
+			}
+		}
+	}
+	if err != nil {
+		m.metrics.countError(ctx, stepCommit)
+		return fmt.Errorf("commit offsets: %w", err)
+	}
+	m.metrics.lag.advance(positions)
+	return nil
+}
+
+// resume returns where to read each assigned partition. It commits an offset for those without one,
+// so that a missing offset always means something: a new partition or, if all are missing, a new topic.
+func (m membership) resume(ctx context.Context) (map[int]position, error) {
+	ranges, err := m.ranges(ctx, m.client)
+	if err != nil {
+		return nil, err
+	}
+	partitions := make([]int, len(ranges))
+	for i, r := range ranges {
+		partitions[i] = r.Partition
+	}
+	committed, err := m.committed(ctx, m.client, partitions)
+	if err != nil {
+		return nil, err
+	}
+	starts, unread := map[int]position{}, map[int]position{}
+	for _, assignment := range m.generation.Assignments[m.config.Topic] {
+		start, known := committed[assignment.ID]
+		if starts[assignment.ID] = start; !known {
+			unread[assignment.ID] = start
+		}
+	}
+	if len(starts) == 0 {
+		return starts, nil
+	}
+	hasRead := m.hasRead.Load()
+	if hasRead && len(committed) == 0 {
+		if err := m.insert(ctx, []record{{loss: offsetsVanished(m.config)}}); err != nil {
+			return nil, err
+		}
+	}
+	if err := m.commit(ctx, unread); err != nil {
+		return nil, err
+	}
+	if hasRead && len(committed) > 0 && len(unread) > 0 {
+		m.config.Log.Warn("the topic has new partitions, which are read from their start", "new", len(unread), "partitions", len(ranges))
+		m.metrics.newPartitions.Add(ctx, int64(len(unread)))
+	}
+	m.hasRead.Store(true)
+	return starts, nil
+}

@@ -1,0 +1,74 @@
+package collector
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"net"
+	"slices"
+	"syscall"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/segmentio/kafka-go"
+)
+
+// passing are the errors of a ClickHouse that is busy or stopping.
+var passing = []int32{
+	159, // TIMEOUT_EXCEEDED
+	202, // TOO_MANY_SIMULTANEOUS_QUERIES
+	209, // SOCKET_TIMEOUT
+	210, // NETWORK_ERROR
+	236, // ABORTED
+	241, // MEMORY_LIMIT_EXCEEDED
+	242, // TABLE_IS_READ_ONLY
+	394, // QUERY_WAS_CANCELLED
+	999, // KEEPER_EXCEPTION
+}
+
+// Prepare creates the topic and migrates the schema, where they are missing. It waits for a server that
+// is down, and fails on what waiting cannot mend, such as a wrong password or a newer schema.
+func (c *Collector) Prepare(ctx context.Context) error {
+	c.metrics.startAtZero(ctx)
+	starting := c.newOutage(stepPrepare, "start")
+	starting.hopeless = func(err error) bool { return c.config.NoWait || !isDown(err) }
+	defer c.health.report(starting, nil)
+	err := starting.retry(ctx, func() error { return c.prepare(ctx) })
+	if err != nil && ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return err
+}
+
+// prepare tries both servers, so that one's outage does not hide the other's wrong password.
+func (c *Collector) prepare(ctx context.Context) error {
+	kafkaErr := c.ensureTopic(ctx)
+	if kafkaErr != nil && (c.config.NoWait || !isDown(kafkaErr)) {
+		return kafkaErr
+	}
+	if err := c.store.Migrate(ctx); err != nil {
+		return err
+	}
+	clusters, err := c.knownClusters(ctx, nil)
+	if err != nil {
+		return err
+	}
+	if len(clusters) > 0 {
+		c.hasRead.Store(true)
+	}
+	return kafkaErr
+}
+
+func isDown(err error) bool {
+	if answer, ok := errors.AsType[*clickhouse.Exception](err); ok {
+		return slices.Contains(passing, answer.Code)
+	}
+	if answer, ok := errors.AsType[kafka.Error](err); ok {
+		return answer.Temporary() || answer == kafka.BrokerNotAvailable
+	}
+	if failure, ok := errors.AsType[*net.OpError](err); ok {
+		return failure.Op != "remote error" // which is a TLS alert
+	}
+	return slices.ContainsFunc([]error{io.EOF, io.ErrUnexpectedEOF, context.DeadlineExceeded, syscall.ECONNRESET, syscall.EPIPE, driver.ErrBadConn},
+		func(cause error) bool { return errors.Is(err, cause) })
+}

@@ -1,0 +1,201 @@
+package collector
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/metric"
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/yarntrail/yarntrail/events"
+)
+
+const (
+	scope             = "yarntrail"
+	traceHeader       = "traceparent"
+	maxLinks          = 128
+	delaySamples      = 32 // per batch
+	lagUpdateInterval = time.Second
+)
+
+// step is where an error happened.
+type step string
+
+const (
+	stepPrepare step = "prepare"
+	stepJoin    step = "join"
+	stepRead    step = "read"
+	stepInsert  step = "insert"
+	stepCommit  step = "commit"
+)
+
+type metrics struct {
+	meter                                        metric.Meter
+	events, rejects, gaps, errors, newPartitions metric.Int64Counter
+	batchSize                                    metric.Int64Histogram
+	delay, insertDuration                        metric.Float64Histogram
+	lagGauge                                     metric.Int64ObservableGauge
+	lag                                          lag
+}
+
+func newMetrics() *metrics {
+	m := &metrics{meter: otel.Meter(scope)}
+	var problems error
+	counter := func(name, unit, description string) metric.Int64Counter {
+		c, err := m.meter.Int64Counter("yarntrail.collector."+name, metric.WithUnit(unit), metric.WithDescription(description))
+		problems = errors.Join(problems, err)
+		return c
+	}
+	seconds := func(name, description string, bounds ...float64) metric.Float64Histogram {
+		h, err := m.meter.Float64Histogram("yarntrail.collector."+name, metric.WithUnit("s"), metric.WithDescription(description),
+			metric.WithExplicitBucketBoundaries(bounds...))
+		problems = errors.Join(problems, err)
+		return h
+	}
+	m.events = counter("events", "{event}", "Events stored, repeats included.")
+	m.rejects = counter("rejects", "{record}", "Records set aside, by reason.")
+	m.gaps = counter("gaps", "{gap}", "Losses in Kafka that the collector found, by kind.")
+	m.errors = counter("errors", "{error}", "Failed tries, by step.")
+	m.newPartitions = counter("new_partitions", "{partition}", "Partitions that were added to the topic.")
+	m.delay = seconds("delay", "Time from an event to its insert, for a sample of each batch.", .1, .25, .5, 1, 2, 5, 10, 30, 60, 300, 3600, 86400)
+	m.insertDuration = seconds("insert_duration", "Time that a successful insert took.", .01, .025, .05, .1, .25, .5, 1, 2, 5, 10, 30)
+	var sizeErr, lagErr error
+	m.batchSize, sizeErr = m.meter.Int64Histogram("yarntrail.collector.batch_size", metric.WithUnit("{record}"),
+		metric.WithDescription("Records in an insert."), metric.WithExplicitBucketBoundaries(1, 10, 100, 1000, 5000, 10_000, 25_000, 50_000))
+	m.lagGauge, lagErr = m.meter.Int64ObservableGauge("yarntrail.collector.lag", metric.WithUnit("{record}"),
+		metric.WithDescription("Records in Kafka that are not stored yet, for each of this collector's partitions."))
+	if err := errors.Join(problems, sizeErr, lagErr); err != nil {
+		otel.Handle(err)
+	}
+	return m
+}
+
+func by[T ~string](key string, value T) metric.MeasurementOption {
+	return metric.WithAttributes(attribute.String(key, string(value)))
+}
+
+// startAtZero makes the series exist, so that their first increase is seen.
+func (m *metrics) startAtZero(ctx context.Context) {
+	m.events.Add(ctx, 0)
+	m.newPartitions.Add(ctx, 0)
+	for _, class := range []rejectClass{rejectTooLarge, rejectNotJSON, rejectInvalid, rejectRefused} {
+		m.rejects.Add(ctx, 0, by("reason", class))
+	}
+	for _, kind := range []events.GapKind{events.GapRecords, events.GapTopic} {
+		m.gaps.Add(ctx, 0, by("kind", kind))
+	}
+	for _, s := range []step{stepPrepare, stepJoin, stepRead, stepInsert, stepCommit} {
+		m.errors.Add(ctx, 0, by("step", s))
+	}
+}
+
+func (m *metrics) countError(ctx context.Context, s step) { m.errors.Add(ctx, 1, by("step", s)) }
+
+func (m *metrics) countStored(ctx context.Context, records []record, took time.Duration) {
+	m.batchSize.Record(ctx, int64(len(records)))
+	m.insertDuration.Record(ctx, took.Seconds())
+	now, stride := time.Now(), int64(len(records)/delaySamples+1)
+	var stored int64
+	for i := range records {
+		switch r := &records[i]; {
+		case r.reject != nil:
+			m.rejects.Add(ctx, 1, by("reason", r.reject.class))
+		case r.loss != nil:
+			m.gaps.Add(ctx, 1, by("kind", r.loss.kind))
+		default:
+			if stored%stride == 0 {
+				m.delay.Record(ctx, max(0, now.Sub(r.event.Time).Seconds()))
+			}
+			stored++
+		}
+	}
+	m.events.Add(ctx, stored)
+}
+
+// lag compares the partitions' ends with what is committed.
+type lag struct {
+	mutex           sync.Mutex
+	committed, ends map[int]int64
+}
+
+func (l *lag) advance(positions map[int]position) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.committed == nil {
+		l.committed = map[int]int64{}
+	}
+	for partition, p := range positions {
+		l.committed[partition] = p.next
+	}
+}
+
+func (l *lag) setEnds(ranges []kafka.PartitionOffsets) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.ends = map[int]int64{}
+	for _, r := range ranges {
+		l.ends[r.Partition] = r.LastOffset
+	}
+}
+
+// reset forgets the partitions, which may go to another collector.
+func (l *lag) reset() {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.committed, l.ends = nil, nil
+}
+
+func (m *metrics) observeLag(_ context.Context, observer metric.Observer) error {
+	m.lag.mutex.Lock()
+	defer m.lag.mutex.Unlock()
+	for partition, next := range m.lag.committed {
+		if end, known := m.lag.ends[partition]; known {
+			observer.ObserveInt64(m.lagGauge, max(0, end-next), metric.WithAttributes(attribute.Int("partition", partition)))
+		}
+	}
+	return nil
+}
+
+// watchEnds asks the brokers itself, because the readers stand still while inserts fail.
+func (m membership) watchEnds(ctx context.Context) {
+	for ok := true; ok; ok = sleep(ctx, lagUpdateInterval) {
+		ranges, _ := m.ranges(ctx, m.client) // without them the lag is unknown, and the readers report why
+		m.metrics.lag.setEnds(ranges)
+	}
+}
+
+// startInsertSpan links the span to the sends that produced the records.
+func (c *Collector) startInsertSpan(ctx context.Context, records []record) (context.Context, trace.Span) {
+	ctx, span := c.tracer.Start(ctx, "insert", trace.WithNewRoot(), trace.WithSpanKind(trace.SpanKindConsumer), trace.WithAttributes(
+		attribute.String("messaging.system", "kafka"),
+		attribute.String("messaging.destination.name", c.config.Topic),
+		attribute.Int("messaging.batch.message_count", len(records))))
+	if span.IsRecording() {
+		linkSends(ctx, span, records)
+	}
+	return ctx, span //nolint:spancheck // the caller ends it
+}
+
+func linkSends(ctx context.Context, span trace.Span, records []record) {
+	linked := map[string]bool{}
+	ctx = trace.ContextWithSpanContext(ctx, trace.SpanContext{})
+	for i := 0; i < len(records) && len(linked) < maxLinks; i++ {
+		for _, header := range records[i].message.Headers {
+			if header.Key != traceHeader || linked[string(header.Value)] {
+				continue
+			}
+			parent := string(header.Value)
+			linked[parent] = true
+			if link := trace.LinkFromContext(propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{traceHeader: parent})); link.SpanContext.IsValid() {
+				span.AddLink(link)
+			}
+			break
+		}
+	}
+}
