@@ -1,0 +1,107 @@
+package faults
+
+import (
+	"bytes"
+	"net"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// endOfStream is the last packet of ClickHouse's reply to an insert that succeeded.
+const endOfStream = 5
+
+// trap waits in a proxy for the next insert of events.
+type trap struct {
+	// withholdRows keeps the insert from ClickHouse. Otherwise it is stored, and cut off before its reply.
+	withholdRows bool
+	sprung       chan struct{}
+}
+
+// proxy stands between one collector and ClickHouse.
+type proxy struct {
+	addr, server string
+	trap         atomic.Pointer[trap]
+}
+
+func startProxy(t *testing.T, server string) *proxy {
+	t.Helper()
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	p := &proxy{addr: listener.Addr().String(), server: server}
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			go p.serve(client)
+		}
+	}()
+	return p
+}
+
+func (p *proxy) set(withholdRows bool) (sprung <-chan struct{}) {
+	next := &trap{withholdRows: withholdRows, sprung: make(chan struct{})}
+	p.trap.Store(next)
+	return next.sprung
+}
+
+// serve follows the native protocol, in which a client sends its statement, waits for the columns and sends the rows.
+func (p *proxy) serve(client net.Conn) {
+	defer client.Close()
+	server, err := net.Dial("tcp", p.server) //nolint:noctx // loopback answers at once
+	if err != nil {
+		return
+	}
+	defer server.Close()
+
+	var announced, rowsDue atomic.Bool
+	var cutting atomic.Pointer[trap]
+	go func() {
+		defer server.Close()
+		withholding := false
+		relay(client, server, func(data []byte) bool {
+			if rowsDue.Swap(false) {
+				if caught := p.trap.Swap(nil); caught != nil && caught.withholdRows {
+					withholding = true
+					close(caught.sprung)
+				} else if caught != nil {
+					cutting.Store(caught)
+				}
+			} else if bytes.Contains(data, []byte("INSERT INTO event_log")) {
+				announced.Store(true)
+			}
+			return !withholding
+		})
+	}()
+	stored := false
+	relay(server, client, func(data []byte) bool {
+		if announced.Swap(false) {
+			rowsDue.Store(true)
+		}
+		if cutting.Load() == nil {
+			return true
+		}
+		if stored = data[len(data)-1] == endOfStream; stored {
+			_ = server.Close()
+		}
+		return false
+	})
+	if caught := cutting.Load(); stored {
+		close(caught.sprung)
+	} else if caught != nil { // another fault came first
+		p.trap.Store(caught)
+	}
+}
+
+// relay copies what pass lets through, until either side fails.
+func relay(from, to net.Conn, pass func([]byte) bool) {
+	buffer := make([]byte, 64<<10)
+	for n, err := from.Read(buffer); err == nil; n, err = from.Read(buffer) {
+		if !pass(buffer[:n]) {
+			continue
+		}
+		if _, err := to.Write(buffer[:n]); err != nil {
+			return
+		}
+	}
+}

@@ -1,0 +1,141 @@
+package faults
+
+import (
+	"math/rand/v2"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+const (
+	// spacing is the average time between faults. They last longer, and so overlap.
+	spacing = 1700 * time.Millisecond
+	// longOutage outlasts the retries of kafka-go, which take up to 10 s, and the group's session.
+	longOutage = 12 * time.Second
+	saveMended = "saving the position works again"
+)
+
+// victim is what a fault happens to. Each has one fault at a time.
+type victim struct {
+	role   string
+	number int
+}
+
+var victimsOf = map[string]int{"publisher": nodes + 1, "collector": collectors, "broker": 1, "ClickHouse": 1}
+
+// A kind's inflict returns when the fault has taken effect and has been mended.
+type kind struct {
+	role, name string
+	weight     int
+	inflict    func(p *pipeline, number int, pause time.Duration)
+}
+
+var kinds = []kind{
+	{"publisher", "killed", 36, func(p *pipeline, n int, pause time.Duration) {
+		p.publishers[n].kill()
+		time.Sleep(pause)
+		p.publishers[n].start()
+	}},
+	{"publisher", "state folder full", 12, func(p *pipeline, n int, pause time.Duration) {
+		s := p.publishers[n]
+		s.provoke("file too large", func() { s.limitFileSize("0") })
+		time.Sleep(pause)
+		s.provoke(saveMended, func() { s.limitFileSize("unlimited") })
+	}},
+	{"publisher", "state folder read-only", 12, func(p *pipeline, n int, pause time.Duration) {
+		s := p.publishers[n]
+		s.provoke("permission denied", func() { require.NoError(p.t, os.Chmod(s.stateDir, 0o500)) })
+		time.Sleep(pause)
+		s.kill() // with a position that is behind
+		s.start()
+		s.process.WaitFor(p.t, "permission denied")
+		s.provoke(saveMended, func() { require.NoError(p.t, os.Chmod(s.stateDir, 0o700)) })
+	}},
+	{"collector", "cut off before an insert's reply", 20, func(p *pipeline, n int, _ time.Duration) {
+		p.catchInsert(n, false)
+	}},
+	{"collector", "killed during an insert", 4, func(p *pipeline, n int, pause time.Duration) {
+		p.catchInsert(n, true)
+		p.collectors[n].kill()
+		time.Sleep(pause)
+		p.collectors[n].start()
+	}},
+	{"collector", "leaves and joins", 8, func(p *pipeline, n int, pause time.Duration) {
+		p.collectors[n].terminate()
+		time.Sleep(pause)
+		p.collectors[n].start()
+	}},
+	{"ClickHouse", "killed", 4, func(p *pipeline, _ int, _ time.Duration) { p.clickHouse.Restart() }},
+	{"ClickHouse", "long outage", 1, func(p *pipeline, _ int, _ time.Duration) {
+		p.clickHouse.Kill()
+		time.Sleep(longOutage)
+		p.clickHouse.Restart()
+	}},
+	{"broker", "killed", 2, func(p *pipeline, _ int, _ time.Duration) { p.kafka.Restart() }},
+	{"broker", "long outage", 1, func(p *pipeline, _ int, _ time.Duration) {
+		p.kafka.Kill()
+		time.Sleep(longOutage)
+		p.kafka.Restart()
+	}},
+}
+
+func (p *pipeline) catchInsert(n int, withholdRows bool) {
+	select {
+	case <-p.collectors[n].proxy.set(withholdRows):
+	case <-time.After(patience):
+		require.FailNow(p.t, "a collector inserts nothing", p.collectors[n].process.Output())
+	}
+}
+
+type fault struct {
+	kind
+
+	at, pause time.Duration
+}
+
+// schedule has every kind once, if n allows, and the rest by weight.
+func schedule(seed uint64, n int) map[victim][]fault {
+	random := rand.New(rand.NewPCG(seed, 1))
+	var weighted []kind
+	for _, k := range kinds {
+		for range k.weight {
+			weighted = append(weighted, k)
+		}
+	}
+	chosen := append([]kind{}, kinds...)
+	for len(chosen) < n {
+		chosen = append(chosen, weighted[random.IntN(len(weighted))])
+	}
+	faults := map[victim][]fault{}
+	for turn, i := range random.Perm(len(chosen))[:n] {
+		v := victim{role: chosen[i].role, number: random.IntN(victimsOf[chosen[i].role])}
+		faults[v] = append(faults[v], fault{
+			kind:  chosen[i],
+			at:    time.Duration((float64(turn) + random.Float64()) * float64(spacing)),
+			pause: time.Duration(random.Int64N(int64(2 * time.Second))),
+		})
+	}
+	return faults
+}
+
+// suffer returns when all faults are over. One whose victim is still under another waits its turn.
+func (p *pipeline) suffer(faults map[victim][]fault) {
+	start := time.Now()
+	var victims sync.WaitGroup
+	for v, turns := range faults {
+		victims.Go(func() {
+			for _, f := range turns {
+				time.Sleep(time.Until(start.Add(f.at)))
+				if p.t.Failed() {
+					return
+				}
+				began := time.Since(start)
+				f.inflict(p, v.number, f.pause)
+				p.t.Logf("%5.1fs to %5.1fs  %s %d: %s", began.Seconds(), time.Since(start).Seconds(), v.role, v.number, f.name)
+			}
+		})
+	}
+	victims.Wait()
+}

@@ -1,0 +1,147 @@
+package faults
+
+import (
+	"fmt"
+	"log/slog"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/yarntrail/yarntrail/internal/api"
+	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/test/rig"
+	"github.com/yarntrail/yarntrail/test/stack"
+	"github.com/yarntrail/yarntrail/test/workload"
+)
+
+const (
+	cluster    = "c"
+	nodes      = 3
+	collectors = 2
+)
+
+// site is the servers, and a folder that an unprivileged user can read.
+type site struct {
+	t          *testing.T
+	kafka      *rig.KafkaServer
+	clickHouse *rig.ClickHouseServer
+	dir, logs  string
+}
+
+func newSite(t *testing.T) *site {
+	t.Helper()
+	rig.Need(t, "prlimit")
+	rig.Need(t, "bash")
+	s := &site{t: t, kafka: rig.StartKafka(t), clickHouse: rig.StartClickHouse(t)}
+	var err error
+	s.dir, err = os.MkdirTemp("", "yarntrail-faults-") //nolint:usetesting // the parent of t.TempDir is private
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(s.dir) })
+	s.logs = filepath.Join(s.dir, "logs")
+	require.NoError(t, os.Chmod(s.dir, 0o755))
+	require.NoError(t, os.Mkdir(s.logs, 0o755))
+	for _, name := range []string{"publisher", "collector"} {
+		program, err := os.ReadFile(rig.Binary(t, name))
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(filepath.Join(s.dir, name), program, 0o755))
+	}
+	return s
+}
+
+// pipeline is a topic and a database, with the services that fill them from the site's logs.
+type pipeline struct {
+	*site
+
+	topic      rig.Topic
+	database   rig.Database
+	publishers []publisher
+	collectors []collector
+}
+
+type publisher struct {
+	*service
+
+	stateDir string
+}
+
+type collector struct {
+	*service
+
+	proxy *proxy
+}
+
+func (s *site) newPipeline() *pipeline {
+	return &pipeline{site: s, topic: s.kafka.Topic(), database: s.clickHouse.Database()}
+}
+
+func (s *site) startPipeline() *pipeline {
+	p := s.newPipeline()
+	for range collectors {
+		p.addCollector()
+	}
+	for daemon := range workload.Daemon(nodes + 1) {
+		p.addPublisher(daemon)
+	}
+	for _, c := range p.collectors {
+		c.process.WaitFor(s.t, "joined the consumer group")
+	}
+	return p
+}
+
+func (p *pipeline) addCollector() collector {
+	dsn, err := url.Parse(p.database.DSN)
+	require.NoError(p.t, err)
+	c := collector{proxy: startProxy(p.t, dsn.Host)}
+	dsn.Host = c.proxy.addr
+	c.service = &service{t: p.t, env: []string{"YARNTRAIL_CLICKHOUSE=" + dsn.String()}, args: []string{
+		filepath.Join(p.dir, "collector"), "--kafka", p.kafka.Addr(), "--topic", p.topic.Name, "--group", p.topic.Name,
+	}}
+	c.start()
+	p.collectors = append(p.collectors, c)
+	return c
+}
+
+func (p *pipeline) addPublisher(daemon workload.Daemon) {
+	role, stateDir := "nm", filepath.Join(p.dir, fmt.Sprint(p.topic.Name, "-", daemon))
+	if daemon == workload.RM {
+		role = "rm"
+	}
+	require.NoError(p.t, os.Mkdir(stateDir, 0o700))
+	if os.Geteuid() == 0 {
+		require.NoError(p.t, os.Chown(stateDir, nobody, nobody))
+	}
+	s := &service{t: p.t, args: []string{
+		filepath.Join(p.dir, "publisher"), role, "--kafka", p.kafka.Addr(), "--topic", p.topic.Name, "--cluster", cluster,
+		"--timezone", "UTC", "--rest", "none", "--log", filepath.Join(p.logs, daemon.LogName()), "--state", stateDir,
+	}}
+	s.start()
+	p.publishers = append(p.publishers, publisher{service: s, stateDir: stateDir})
+}
+
+// sql runs a statement in which db stands for the pipeline's database.
+func (p *pipeline) sql(statement string) string {
+	return rig.SQL(p.t, p.clickHouse.Server, strings.ReplaceAll(statement, " db.", " "+p.database.Name+"."))
+}
+
+func (p *pipeline) count(table string) int {
+	n, err := strconv.Atoi(p.sql("SELECT count() FROM db." + table))
+	require.NoError(p.t, err)
+	return n
+}
+
+func (p *pipeline) serveAPI() stack.Client {
+	history, err := store.Open(store.Config{DSN: p.database.DSN})
+	require.NoError(p.t, err)
+	server := httptest.NewServer(api.New(api.Config{Store: history, Log: slog.Default()}))
+	p.t.Cleanup(func() {
+		server.Close()
+		_ = history.Close()
+	})
+	return stack.Client{URL: server.URL}
+}
