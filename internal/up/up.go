@@ -94,7 +94,7 @@ func Run(ctx context.Context, config Config) (err error) {
 	}
 	p := pipeline{config: config, servers: servers, history: history, publishers: publishers, collector: collector.New(collector.Config{
 		Brokers: servers.bus.Brokers, TLS: servers.bus.TLS, SASL: servers.bus.SASL, Topic: servers.bus.Topic,
-		Group: group, Retention: config.Retention, Log: config.Monitor.Log,
+		Group: group, Retention: config.Retention, NoWait: true, Log: config.Monitor.Log,
 	}, history)}
 	if err := p.collector.Prepare(ctx); err != nil {
 		return unlessStopped(ctx, database.WithAdvice(err))
