@@ -59,7 +59,18 @@ func FuzzDecodeStructured(f *testing.F) {
 		f.Add(structured(members))
 		f.Add(strings.Replace(structured(members), "yarntrail.", "acme.", 1))
 	}
-	f.Add(`{"specversion":"1.0","id":"1","source":"/clusters/prod/me","type":"note","datacontenttype":"text/plain","data":"a"}`)
+	for _, members := range []string{
+		`"datacontenttype":"text/plain","data":"a\n\"\\<"`, `"datacontenttype":"text/json","data":"a"`, `"data":null`, `"data":"a"`,
+		`"data_base64":"/wA="`, `"data_base64":""`, `"datacontenttype":"text/plain","data":{"a":1}`, `"datacontenttype":"","data":1`,
+		`"datacontenttype":"application/json; charset=utf-8","data":[ 1 ]`, `"datacontenttype":"text/plain","data":"\ud800"`,
+		`"data":1,"data_base64":"MQ=="`, `"time":"2025-01-31T12:00:00.123456789-23:59"`, `"subject":" "`, `"subject":"\u0000\ud800"`,
+		`"team":null`, `"team":1.5`, `"team":{"a":1}`, `"team":3e10`, `"Team":"a","team":"b"`, `"dataschema":""`,
+	} {
+		f.Add(`{"specversion":"1.0","id":"1","source":"/clusters/prod/me","type":"note",` + members + `}`)
+	}
+	for name := range strings.FieldsSeq("ID SOURCE TYPE SUBJECT TIME SPECVERSION DATA DATA_BASE64 DATASCHEMA DATACONTENTTYPE") {
+		f.Add(structured(`"` + name + `":"2"`))
+	}
 	f.Fuzz(func(t *testing.T, value string) { checkRoundTrip(t, record(value), events.Structured) })
 }
 

@@ -25,6 +25,10 @@ func Validate(e event.Event) error {
 	if err := e.Validate(); err != nil {
 		return errors.New(oneLine(err))
 	}
+	// The SDK takes "DATA" or a ce_data header for an extension, which JSON could not tell from the data.
+	if _, clash := e.Extensions()["data"]; clash {
+		return errors.New("data cannot be the name of an extension attribute")
+	}
 	if _, err := Source(e.Source()).Cluster(); err != nil {
 		return err
 	}

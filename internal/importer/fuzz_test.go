@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"math/rand/v2"
 	"os"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -35,19 +37,21 @@ func FuzzNMTracker(f *testing.F) {
 	})
 }
 
-// fuzzTracker checks that any log, in any order, gives valid events, and the same ones after a restart.
+// fuzzTracker checks that any log gives valid events, and the same ones after a restart.
 func fuzzTracker(f *testing.F, example string, start func() (tracker fuzzedTracker, state any)) {
 	log, err := os.ReadFile("../../examples/logs/" + example)
 	require.NoError(f, err)
 	for lines := range slices.Chunk(slices.Collect(bytes.Lines(log)), 12) {
 		f.Add(bytes.Join(lines, nil), uint8(6), uint64(0))
 	}
-	f.Add(log, uint8(40), uint64(1))
-	f.Fuzz(func(t *testing.T, log []byte, restartAt uint8, order uint64) {
+	for seed := range 20 {
+		f.Add(log, uint8(10*seed), uint64(seed))
+	}
+	f.Fuzz(func(t *testing.T, log []byte, restartAt uint8, seed uint64) {
 		parser := logrecord.NewParser(logrecord.Options{}, logrecord.Checkpoint{})
 		entries := append(slices.Clone(parser.Feed(log)), parser.End()...)
-		if order != 0 {
-			rand.New(rand.NewPCG(order, 0)).Shuffle(len(entries), func(i, j int) { entries[i], entries[j] = entries[j], entries[i] })
+		if seed != 0 {
+			garble(entries, rand.New(rand.NewPCG(seed, 0)))
 		}
 		track := func(restartAt int) (encoded []string) {
 			var all []events.Event
@@ -73,4 +77,30 @@ func fuzzTracker(f *testing.F, example string, start func() (tracker fuzzedTrack
 		}
 		require.Equal(t, track(-1), track(int(restartAt)))
 	})
+}
+
+var (
+	messageWord = regexp.MustCompile(`[\w.:-]+`)
+	oddWords    = []string{"", "-1", "0", "4294967296", "99999999999999999999", "null", "N/A", "NaN", "container_1_2_3_4", "application_0_0"}
+)
+
+// garble moves and cuts records and swaps their words, which changes of single bytes seldom do.
+func garble(entries []logrecord.Entry, random *rand.Rand) {
+	for i := range entries {
+		entry, other := &entries[i], &entries[random.IntN(len(entries))]
+		switch random.IntN(8) {
+		case 0:
+			*entry, *other = *other, *entry
+		case 1:
+			entry.Message = strings.ToValidUTF8(entry.Message[:random.IntN(len(entry.Message)+1)], "")
+		case 2:
+			words := append(messageWord.FindAllString(other.Message, -1), oddWords...)
+			entry.Message = messageWord.ReplaceAllStringFunc(entry.Message, func(word string) string {
+				if random.IntN(6) == 0 {
+					return words[random.IntN(len(words))]
+				}
+				return word
+			})
+		}
+	}
 }
