@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"net"
 	"strconv"
 	"sync"
 	"time"
@@ -71,8 +72,11 @@ func (c runCommand) Run(ctx context.Context, shared *commands) error {
 	}, destination)
 	ready := func(context.Context) error { return service.Ready() }
 	return monitor.Run(ctx, c.Metrics, ready, func(ctx context.Context) error {
-		if err := bus.Check(ctx); err != nil {
-			return err
+		// A broker that is killed hangs up as a mismatched listener does, but only once.
+		if refused(bus.Check(ctx)) {
+			if err := bus.Check(ctx); refused(err) {
+				return err
+			}
 		}
 		if err := service.Prepare(ctx); err != nil {
 			return database.WithAdvice(err)
@@ -86,4 +90,12 @@ func (c runCommand) Run(ctx context.Context, shared *commands) error {
 		}
 		return service.Run(ctx)
 	})
+}
+
+// refused tells a server that answers no from one that is down, for which the collector waits.
+func refused(err error) bool {
+	if failure, ok := errors.AsType[*net.OpError](err); ok && (failure.Op == "dial" || failure.Timeout()) {
+		return false
+	}
+	return err != nil && !errors.Is(err, context.DeadlineExceeded)
 }

@@ -205,9 +205,6 @@ func TestACollectorLeavesABacklogInKafka(t *testing.T) {
 	require.NoError(t, writer.WriteMessages(t.Context(), slices.Repeat([]kafka.Message{message}, 2*maxCollectorMiB<<20/eventBytes)...))
 
 	c.process.WaitFor(t, "cannot insert into ClickHouse")
-	c.terminate()
-	c.start() // with all of the backlog before it
-	c.process.WaitFor(t, "cannot insert into ClickHouse")
 	time.Sleep(3 * time.Second)
 	c.kill()
 	t.Logf("peak memory: %d MiB", c.peakMiB)

@@ -40,6 +40,7 @@ var kinds = []kind{
 	}},
 	{"publisher", "state folder full", 12, func(p *pipeline, n int, pause time.Duration) {
 		s := p.publishers[n]
+		s.process.WaitFor(p.t, "msg=following") // or the limit could reach its output too
 		s.provoke("file too large", func() { s.limitFileSize("0") })
 		time.Sleep(pause)
 		s.provoke(saveMended, func() { s.limitFileSize("unlimited") })
