@@ -1,6 +1,7 @@
 package telemetry
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"os"
@@ -55,6 +56,15 @@ func (s signal) checkTransport() error {
 		}
 	}
 	return nil
+}
+
+// url is the signal's own endpoint as it stands, or its standard path under the common one.
+func (s signal) url() string {
+	if own := variable("OTEL_EXPORTER_OTLP_" + string(s) + "_ENDPOINT"); own != "" {
+		return own
+	}
+	base := cmp.Or(variable("OTEL_EXPORTER_OTLP_ENDPOINT"), "http://localhost:4318")
+	return strings.TrimSuffix(base, "/") + "/v1/" + strings.ToLower(string(s))
 }
 
 // setting returns the signal's own OTLP variable if that is set, or else the common one.

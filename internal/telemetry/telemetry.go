@@ -13,7 +13,7 @@ import (
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/exporters/otlp/otlpmetric/otlpmetrichttp"
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
 	otelprometheus "go.opentelemetry.io/otel/exporters/prometheus"
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/sdk/metric"
@@ -82,7 +82,7 @@ func (t *Telemetry) startMetrics(ctx context.Context, identity *resource.Resourc
 	}
 	options := []metric.Option{metric.WithResource(identity), metric.WithReader(scraped), metric.WithView(requestView)}
 	if send {
-		exporter, err := otlpmetrichttp.New(ctx)
+		exporter, err := otlpmetrichttp.New(ctx, otlpmetrichttp.WithEndpointURL(metricsSignal.url()))
 		if err != nil {
 			return err
 		}
@@ -99,7 +99,11 @@ func (t *Telemetry) startTraces(ctx context.Context, identity *resource.Resource
 		otel.SetTracerProvider(noop.NewTracerProvider())
 		return nil
 	}
-	exporter, err := otlptracehttp.New(ctx)
+	client, err := newSpanClient()
+	if err != nil {
+		return err
+	}
+	exporter, err := otlptrace.New(ctx, client)
 	if err != nil {
 		return err
 	}

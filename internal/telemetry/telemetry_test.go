@@ -2,12 +2,14 @@ package telemetry
 
 import (
 	"context"
+	"encoding/pem"
 	"errors"
 	"io"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -87,6 +89,24 @@ func TestShutdownSendsWhatTheEnvironmentAsksFor(t *testing.T) {
 			assert.ElementsMatch(t, want, paths)
 		})
 	}
+}
+
+func TestBothSignalsUseTheGivenCAAndHeaders(t *testing.T) {
+	requests := make(chan string, 2)
+	receiver := httptest.NewTLSServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		requests <- r.URL.Path + " " + r.Header.Get("Authorization") + " " + r.Header.Get("Content-Type")
+	}))
+	defer receiver.Close()
+	ca := filepath.Join(t.TempDir(), "ca.pem")
+	require.NoError(t, os.WriteFile(ca, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: receiver.Certificate().Raw}), 0o600))
+	started := start(t, "EXPORTER_OTLP_ENDPOINT="+receiver.URL+"/otlp/ EXPORTER_OTLP_CERTIFICATE="+ca+
+		" EXPORTER_OTLP_HEADERS=team=a,authorization=Basic%20YQ==")
+	_, span := otel.Tracer("test").Start(t.Context(), "work")
+	span.End()
+	require.NoError(t, started.Shutdown(t.Context()))
+	require.Len(t, requests, 2)
+	const headers = " Basic YQ== application/x-protobuf"
+	assert.ElementsMatch(t, []string{"/otlp/v1/metrics" + headers, "/otlp/v1/traces" + headers}, []string{<-requests, <-requests})
 }
 
 func TestShutdownGivesUpOnASilentReceiver(t *testing.T) {
