@@ -77,7 +77,10 @@ func TestCapacityScheduler(t *testing.T) {
 
 func TestFailover(t *testing.T) {
 	t.Parallel()
-	s := newSite(t, hadoop.Config{Nodes: 1, HA: true, Recovery: true, Yarn: noExpiry})
+	s := newSite(t, hadoop.Config{Nodes: 1, HA: true, Recovery: true, Yarn: noExpiry, Queues: hadoop.Settings{
+		"root.queues": "default,narrow", "root.default.capacity": "75",
+		"root.narrow.capacity": "25", "root.narrow.maximum-capacity": "25", "root.narrow.maximum-am-resource-percent": "0.25",
+	}})
 	hadoop.StartAll(t, s.Daemons()...)
 	s.Activate(t, s.RMs[0])
 	s.perform(t,
@@ -102,6 +105,8 @@ func TestFairScheduler(t *testing.T) {
 			{"running apps limit", waitOnFairAppLimit},
 			{"full queue", waitOnFullFairQueue},
 			{"up follows", upFollows},
+			{"publisher starts late", publisherStartsLate},
+			{"node without a publisher", nodeWithoutPublisher},
 		},
 		act{{"RM restart with recovery", rmRestartWithRecovery}},
 	)

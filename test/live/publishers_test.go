@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/test/hadoop"
 	"github.com/yarntrail/yarntrail/test/stack"
 )
 
@@ -18,7 +19,7 @@ func (s *site) awaitPublishers(t *testing.T) {
 	t.Helper()
 	now := time.Now()
 	eventually(t, func(t *assert.CollectT) {
-		publishers := stack.All[history.Publisher](t, s.history.Client, "/publishers")
+		publishers := stack.All[history.Publisher](t, s.history.Client, "/publishers?cluster="+followed)
 		assert.Len(t, publishers, len(s.publishers))
 		for _, publisher := range publishers {
 			assert.True(t, publisher.HeartbeatAt.After(now), "the heartbeat of %s is old", publisher.Host)
@@ -28,9 +29,30 @@ func (s *site) awaitPublishers(t *testing.T) {
 	s.history.CatchUp(t)
 }
 
+// awaitActive waits until only one RM's publisher says active, and only those of dead daemons have a problem.
+func (s *site) awaitActive(t *testing.T, active *hadoop.Daemon) {
+	t.Helper()
+	eventually(t, func(t *assert.CollectT) {
+		byHost := map[any]fields{}
+		for _, publisher := range stack.All[fields](t, s.history.Client, "/publishers?cluster="+followed) {
+			byHost[publisher["host"]] = publisher
+		}
+		for _, daemon := range s.Daemons() {
+			want := fields{"active": nil, "problem": nil}
+			if !daemon.Running() {
+				want["problem"] = containing("REST")
+			} else if slices.Contains(s.RMs, daemon) {
+				want["active"] = daemon == active
+			}
+			want.check(t, "the publisher on "+daemon.Host, byHost[daemon.Host])
+		}
+	})
+}
+
 func (s *site) checkPublishers(t *testing.T) {
 	assert.Empty(t, stack.All[fields](t, s.history.Client, "/gaps"))
-	for _, publisher := range stack.All[fields](t, s.history.Client, "/publishers") {
+	s.awaitActive(t, s.RMs[0])
+	for _, publisher := range stack.All[fields](t, s.history.Client, "/publishers?cluster="+followed) {
 		fields{"unparsed_lines": 0, "offset": between(1, 1e9)}.check(t, asJSON(publisher), publisher)
 	}
 

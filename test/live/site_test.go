@@ -32,20 +32,20 @@ func newSite(t *testing.T, config hadoop.Config) *site {
 	t.Helper()
 	s := &site{Cluster: hadoop.New(t, config), history: stack.Start(t), publishers: map[*hadoop.Daemon]*rig.Process{}}
 	for _, rm := range s.RMs {
-		s.publish(t, "rm", rm)
+		s.publishers[rm] = s.publish(t, followed, "rm", rm.Log, rm.URL, "--host", rm.Host)
 	}
 	for _, nm := range s.NMs {
-		s.publish(t, "nm", nm)
+		s.publishers[nm] = s.publish(t, followed, "nm", nm.Log, nm.URL) // it finds its host in the log
 	}
 	return s
 }
 
-func (s *site) publish(t *testing.T, kind string, daemon *hadoop.Daemon) {
+func (s *site) publish(t *testing.T, cluster, kind, log, rest string, flags ...string) *rig.Process {
 	t.Helper()
-	s.publishers[daemon] = rig.Start(t, exec.Command(rig.Binary(t, "publisher"), kind,
-		"--kafka", strings.Join(s.history.Topic.Brokers, ","), "--topic", s.history.Topic.Name, "--cluster", followed,
-		"--log", daemon.Log, "--rest", daemon.URL, "--host", daemon.Host,
-		"--state", t.TempDir(), "--timezone", "UTC", "--heartbeat", "1s"))
+	return rig.Start(t, exec.Command(rig.Binary(t, "publisher"), append([]string{
+		kind, "--kafka", strings.Join(s.history.Topic.Brokers, ","), "--topic", s.history.Topic.Name, "--cluster", cluster,
+		"--log", log, "--rest", rest, "--state", t.TempDir(), "--timezone", "UTC", "--heartbeat", "1s",
+	}, flags...)...))
 }
 
 // perform plays the acts and then checks every app, so that what a later act does to an earlier app shows too.

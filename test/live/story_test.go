@@ -29,6 +29,10 @@ type story struct {
 	containers map[string]fields
 	// wait is the one reason for which the scheduler held the app back, if it did.
 	wait fields
+	// waitSpans is how many RM terms gave that reason.
+	waitSpans int
+	// mayWait lists further reasons that are true for a moment, and so may be seen.
+	mayWait []string
 	// ordinary lists the workers that the RM publisher must not mention.
 	ordinary []string
 }
@@ -112,6 +116,7 @@ func (p *play) sees(path string, want fields) {
 }
 
 // seesWait waits until the API gives a reason why the app is waiting now. The same span must be there afterwards, closed.
+// Each call is for another span.
 func (p *play) seesWait(s *story, want fields) {
 	p.t.Helper()
 	eventually(p.t, func(t *assert.CollectT) {
@@ -122,8 +127,14 @@ func (p *play) seesWait(s *story, want fields) {
 		assert.Equal(t, "ACCEPTED", app.State)
 		require.NotEmpty(t, app.Waits)
 		want.with(fields{"until": nil}).check(t, "the last wait", app.Waits[len(app.Waits)-1])
+		assert.Len(t, withReason(app.Waits, want["reason"]), s.waitSpans+1)
 	})
 	s.wait = want.with(fields{"until": known})
+	s.waitSpans++
+}
+
+func withReason(waits []fields, reason any) []fields {
+	return slices.DeleteFunc(slices.Clone(waits), func(wait fields) bool { return wait["reason"] != reason })
 }
 
 // check is the one place where a finished story meets the API.
@@ -145,13 +156,16 @@ func (s *site) checkApp(t require.TestingT, story *story) {
 	fields{
 		"name": story.Name, "user": story.User, "queue": containing(story.Queue), "attempts": len(story.attempts), "submitted_at": known,
 	}.with(story.app).check(t, story.ID, app)
-	if story.wait == nil {
-		return
-	}
 	waits := stack.Get[struct{ Waits []fields }](t, s.history.Client, story.path("")).Waits
-	waits = slices.DeleteFunc(waits, func(wait fields) bool { return wait["reason"] != story.wait["reason"] })
-	require.Len(t, waits, 1, "spans of %s", story.wait["reason"])
-	story.wait.check(t, "the wait", waits[0])
+	for _, wait := range waits {
+		if wait["reason"] == story.wait["reason"] {
+			story.wait.check(t, "the wait", wait)
+			continue
+		}
+		assert.Contains(t, append([]string{"am_starting", "no_reason_given"}, story.mayWait...), wait["reason"], "the wait %s", asJSON(wait))
+		fields{"until": known}.check(t, asJSON(wait), wait)
+	}
+	assert.Len(t, withReason(waits, story.wait["reason"]), story.waitSpans, "spans in %s", asJSON(waits))
 }
 
 func (s *site) checkAttempts(t require.TestingT, story *story) {

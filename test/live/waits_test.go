@@ -2,6 +2,11 @@ package live
 
 import "github.com/yarntrail/yarntrail/test/hadoop"
 
+var (
+	atAMLimit  = fields{"reason": "queue_am_limit", "am_request_mb": 256, "am_request_vcores": 1, "queue_am_limit_mb": 512, "queue_am_used_mb": 384}
+	atAppLimit = fields{"reason": "max_running_apps", "text": containing(`queue "root.serial" has reached the maximum limit`)}
+)
+
 func waitOnEmptyCluster(p *play) {
 	app := p.submit(hadoop.Job{Name: "wait-empty-cluster"}, "Waits until the first node joins.")
 	p.seesWait(app, fields{"reason": "cluster_empty", "am_request_mb": 256, "queue_am_limit_mb": 0, "text": containing("cluster resource is empty")})
@@ -26,7 +31,7 @@ func waitOnQueueAMLimit(p *play) {
 	p.waitBehind(
 		hadoop.Job{Name: "holds-am-share", Queue: "narrow", MemoryMB: 384},
 		hadoop.Job{Name: "wait-am-limit", Queue: "narrow", User: "bob"}, "Waits because its queue's AMs may hold only 512 MB.",
-		fields{"reason": "queue_am_limit", "am_request_mb": 256, "am_request_vcores": 1, "queue_am_limit_mb": 512, "queue_am_used_mb": 384})
+		atAMLimit)
 }
 
 func waitOnFullQueue(p *play) {
@@ -48,7 +53,7 @@ func waitOnFairAppLimit(p *play) {
 	p.waitBehind(
 		hadoop.Job{Name: "holds-turn", Queue: "serial"},
 		hadoop.Job{Name: "wait-app-limit", Queue: "serial"}, "Waits because its queue runs one app at a time.",
-		fields{"reason": "max_running_apps", "text": containing(`queue "root.serial" has reached the maximum limit`)})
+		atAppLimit)
 }
 
 func waitOnFullFairQueue(p *play) {
