@@ -42,13 +42,18 @@ func (l Login) client() (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The library would ask for a reply under a key that the keytab lacks, and its defaults leave out AES-SHA2.
-	defaults := &settings.LibDefaults
-	wanted := append(defaults.DefaultTktEnctypeIDs, etypeID.AES256_CTS_HMAC_SHA384_192, etypeID.AES128_CTS_HMAC_SHA256_128) //nolint:gocritic // filtered back below
-	defaults.DefaultTktEnctypeIDs = slices.DeleteFunc(wanted, func(encryption int32) bool {
-		_, _, err := keys.GetEncryptionKey(types.NewPrincipalName(0, name), realm, 0, encryption)
-		return err != nil
-	})
+	// The KDC seals its reply with the first kind of key that it has, so the keytab's own must lead.
+	// The others stay, for the session key. The library's defaults leave out AES-SHA2.
+	var held, others []int32
+	sha2 := []int32{etypeID.AES256_CTS_HMAC_SHA384_192, etypeID.AES128_CTS_HMAC_SHA256_128}
+	for _, kind := range slices.Concat(settings.LibDefaults.DefaultTktEnctypeIDs, sha2) {
+		if _, _, err := keys.GetEncryptionKey(types.NewPrincipalName(0, name), realm, 0, kind); err == nil {
+			held = append(held, kind)
+		} else {
+			others = append(others, kind)
+		}
+	}
+	settings.LibDefaults.DefaultTktEnctypeIDs = slices.Concat(held, others)
 	// Active Directory does not answer the library's offer of FAST.
 	return client.NewWithKeytab(name, realm, keys, settings, client.DisablePAFXFAST(true)), nil
 }

@@ -45,10 +45,11 @@ func terminateTLS(t *testing.T, server *identity, target string) (address string
 func TestClickHouse(t *testing.T) {
 	const password = "p@ss/" + secretMark + "#?"
 	user := func(name, grants string) string {
-		return fmt.Sprintf(`<%s><password>%s</password><networks><ip>127.0.0.1</ip></networks><profile>default</profile><quota>default</quota>`+
-			`<grants><query>GRANT %s</query></grants></%[1]s>`, name, password, grants)
+		return fmt.Sprintf(`<%s><password>%[2]s</password><networks><ip>127.0.0.1</ip></networks><profile>%[1]s</profile><quota>default</quota>`+
+			`<grants><query>GRANT %[3]s</query></grants></%[1]s>`, name, password, grants)
 	}
-	server := rig.StartClickHouse(t, "<users>"+user("reader", "SELECT ON yarntrail.*")+user("writer", "ALL ON yarntrail.*, TABLE ENGINE ON *")+"</users>")
+	server := rig.StartClickHouse(t, "<profiles><writer/><reader><readonly>2</readonly></reader></profiles>",
+		"<users>"+user("reader", "SELECT ON yarntrail.*")+user("writer", "ALL ON yarntrail.*, TABLE ENGINE ON *")+"</users>")
 	plain, err := url.Parse(server.DSN(""))
 	require.NoError(t, err)
 	authority := newAuthority(t)
@@ -89,7 +90,7 @@ func TestClickHouse(t *testing.T) {
 		fails(t, "check the user, the password", append([]string{"YARNTRAIL_CLICKHOUSE_PASSWORD=wrong-" + secretMark},
 			query("--clickhouse", "clickhouse://reader@"+plain.Host)...)...)
 		fails(t, "check the user, the password", query("--clickhouse", "clickhouse://reader:wrong-"+secretMark+"@"+plain.Host)...)
-		fails(t, "not of the form", query("--clickhouse", "clickhouse://reader:"+secretMark+"/#@"+plain.Host)...)
+		fails(t, "percent-encode", query("--clickhouse", "clickhouse://reader:/"+secretMark+"@"+plain.Host)...)
 		fails(t, "as --clickhouse-ca", query("--clickhouse", "clickhouse://reader@"+secure, "--clickhouse-ca", newAuthority(t).cert)...)
 		fails(t, "--clickhouse-tls", "collector", "rebuild", "--clickhouse", "clickhouse://writer@"+secure)
 		fails(t, "rant", as("reader", "collector", "rebuild")...)

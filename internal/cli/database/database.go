@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"syscall"
 
@@ -30,8 +31,14 @@ type Access struct {
 	PasswordFile string        `name:"clickhouse-password-file" group:"ClickHouse security" placeholder:"FILE" help:"File with the user's password. Without it, YARNTRAIL_CLICKHOUSE_PASSWORD is read, and then the DSN."`
 }
 
+// A bare /, ? or # ends a URL's host early, and the password would show in errors as the host and database.
+var cutPassword = regexp.MustCompile(`://[^/?#]*[/?#].*@`)
+
 // Config reads the secrets.
 func (a Access) Config(dsn string) (config store.Config, err error) {
+	if cutPassword.MatchString(dsn) {
+		return config, cli.Usagef("--clickhouse has an @ after its host: percent-encode the password, or pass it with --clickhouse-password-file")
+	}
 	config.DSN = dsn
 	if config.Password, err = secret.Password(a.PasswordFile, "YARNTRAIL_CLICKHOUSE_PASSWORD"); err != nil {
 		return config, fmt.Errorf("--clickhouse-password-file: %w", err)
