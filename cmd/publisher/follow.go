@@ -11,7 +11,6 @@ import (
 	"github.com/yarntrail/yarntrail/internal/cli"
 	"github.com/yarntrail/yarntrail/internal/publisher"
 	"github.com/yarntrail/yarntrail/internal/rmlog"
-	"github.com/yarntrail/yarntrail/internal/yarnrest"
 )
 
 const noREST = "none"
@@ -112,7 +111,6 @@ func (f following) rest(stock string) (publisher.REST, error) {
 	default:
 		given = []string{f.REST}
 	}
-	var err error
-	yarnrest.DefaultHTTP, err = f.RESTAccess.HTTP(given...)
-	return publisher.REST{URL: cmp.Or(f.REST, stock), User: f.RESTAccess.User}, err
+	client, err := f.RESTAccess.HTTP(given...)
+	return publisher.REST{URL: cmp.Or(f.REST, stock), User: f.RESTAccess.User, HTTP: client}, err
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/yarntrail/yarntrail/internal/cli/database"
 	"github.com/yarntrail/yarntrail/internal/publisher"
 	"github.com/yarntrail/yarntrail/internal/up"
-	"github.com/yarntrail/yarntrail/internal/yarnrest"
 )
 
 type upCommand struct {
@@ -104,10 +103,10 @@ func (c upCommand) following(monitor *cli.Monitor) (*up.Following, error) {
 	if err != nil {
 		return nil, err
 	}
-	yarnrest.DefaultHTTP, err = c.RESTAccess.HTTP(slices.Concat(c.RM, c.NM)...)
+	client, err := c.RESTAccess.HTTP(slices.Concat(c.RM, c.NM)...)
 	return &up.Following{Paths: c.Paths, RMs: c.RM, NMs: c.NM, Common: publisher.Config{
 		Cluster: string(c.Cluster), Zone: c.Timezone.Location(), Containers: c.Containers, Redact: mask,
-		REST: publisher.REST{User: c.RESTAccess.User}, Version: cli.Version(), Log: monitor.Log,
+		REST: publisher.REST{User: c.RESTAccess.User, HTTP: client}, Version: cli.Version(), Log: monitor.Log,
 	}}, err
 }
 

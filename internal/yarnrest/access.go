@@ -21,9 +21,6 @@ type Access struct {
 	Kerberos *kerberos.Login
 }
 
-// DefaultHTTP serves each Config without a client of its own. A command sets it before it makes any Client.
-var DefaultHTTP = &http.Client{Transport: newTransport(nil)}
-
 // HTTP returns a client that uses no proxy. It checks the files and sends nothing.
 func (a Access) HTTP() (*http.Client, error) {
 	transport := newTransport(a.Authorities)

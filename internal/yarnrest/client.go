@@ -34,7 +34,7 @@ type Config struct {
 	URL string
 	// User is the name given under Hadoop's simple authentication.
 	User string
-	// HTTP defaults to DefaultHTTP. Redirects are never followed.
+	// HTTP defaults to a client that uses no proxy. Redirects are never followed.
 	HTTP              *http.Client
 	RequestsPerSecond float64
 }
@@ -67,7 +67,7 @@ func New(config Config) (*Client, error) {
 	c := &Client{
 		base:    base,
 		user:    config.User,
-		http:    *cmp.Or(config.HTTP, DefaultHTTP),
+		http:    *cmp.Or(config.HTTP, &http.Client{Transport: newTransport(nil)}),
 		limiter: rate.NewLimiter(rate.Limit(perSecond), int(min(math.Ceil(perSecond), maxBurst))),
 	}
 	// A standby RM redirects to the active one, which has a publisher of its own.

@@ -18,7 +18,7 @@ import (
 	"github.com/yarntrail/yarntrail/test/rig"
 )
 
-// terminateTLS stands in for tcp_port_secure, which the embedded ClickHouse cannot open.
+// terminateTLS stands in for tcp_port_secure, because the embedded ClickHouse starts only its plain listeners.
 func terminateTLS(t *testing.T, server *identity, target string) (address string) {
 	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: []tls.Certificate{server.pair}})
 	require.NoError(t, err)

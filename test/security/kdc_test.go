@@ -91,6 +91,6 @@ func (k *kdc) rekey(principal string, options ...string) string {
 
 // logins counts the ticket-granting tickets that a user has had.
 func (k *kdc) logins(user string) int {
-	issued := regexp.MustCompile(".*ISSUE.* " + user + "@" + realm + " for krbtgt/").FindAllString(k.process.Output(), -1)
+	issued := regexp.MustCompile(".*ISSUE.* "+user+"@"+realm+" for krbtgt/").FindAllString(k.process.Output(), -1)
 	return len(slices.Compact(issued)) // the KDC writes each line twice
 }

@@ -91,8 +91,8 @@ func TestQueryTakesKerberos(t *testing.T) {
 		}
 	})
 
-	// Java negotiates by itself unless it is told not to, and then Hadoop sends a bare ticket and wants proof in return.
-	for name, options := range map[string]string{"from Hadoop's client": "-Dunused", "from Hadoop's own exchange": "-Dhttp.auth.preference=none"} {
+	// Java negotiates by itself unless it is steered to Basic, for which it has no password. Then Hadoop sends a bare ticket and wants proof in return.
+	for name, options := range map[string]string{"from Hadoop's client": "-Dunused", "from Hadoop's own exchange": "-Dhttp.auth.preference=basic"} {
 		t.Run(name, func(t *testing.T) {
 			t.Setenv("JAVA_TOOL_OPTIONS", options)
 			client := k.peer(t, nil, "get", "alice@"+realm, alice, apps)
