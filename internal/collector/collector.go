@@ -152,7 +152,7 @@ func (m membership) collect(ctx context.Context, joining *outage) error {
 	defer m.metrics.lag.reset()
 	var starts map[int]position
 	if joining.retry(ctx, func() (err error) { starts, err = m.resume(ctx); return err }) != nil {
-		return nil //nolint:nilerr // the generation has ended, and nothing was read
+		return nil // the generation has ended, and nothing was read
 	}
 	m.config.Log.Info("joined the consumer group", "group", m.config.Group, "topic", m.config.Topic, "partitions", len(starts))
 	m.metrics.lag.advance(starts)

@@ -79,7 +79,7 @@ func TestRecordsThatKafkaDeletedAreAGap(t *testing.T) {
 	assert.Equal(t, 1, f.count("gaps"))
 	assert.Equal(t, 1, f.count("gaps WHERE kind = 'records_deleted' AND cluster = 'test' AND events = 3 AND since IS NULL"))
 	assert.Contains(t, f.logged(), "Kafka deleted offsets 2 to 4")
-	assert.EqualValues(t, 1, measure(t, reader)["gaps kind=records_deleted"])
+	assert.InDelta(t, 1, measure(t, reader)["gaps kind=records_deleted"], 0)
 }
 
 func TestARecreatedTopicIsAGapAndIsReadFromItsStart(t *testing.T) {
@@ -133,6 +133,6 @@ func TestNewPartitionsAreReadAndReported(t *testing.T) {
 	f.awaitLog("the topic has new partitions", 1)
 	f.send(30, events.Structured)
 	f.requireAllStored()
-	assert.EqualValues(t, 2, measure(t, reader)["new_partitions"])
+	assert.InDelta(t, 2, measure(t, reader)["new_partitions"], 0)
 	assert.Zero(t, f.count("gaps"))
 }

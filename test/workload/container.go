@@ -150,7 +150,7 @@ func (c *container) end(state string, status int, diagnostics string) {
 	c.moveInRM(state)
 	c.inRM = ""
 	c.node.live, c.attempt.live = without(c.node.live, c), without(c.attempt.live, c)
-	c.attempt.app.charge(c.memoryMB, c.now-c.allocatedAt)
+	c.attempt.charge(c.memoryMB, c.now-c.allocatedAt)
 	c.after(5*time.Millisecond, func() { c.ended(status, diagnostics) })
 }
 
