@@ -19,6 +19,8 @@ const (
 	passwordFile = "password"
 	logFile      = "server.log"
 	dataFolder   = "store"
+	// historyFile must be a file of our own and never /dev/null: the prompt changes its mode to 0600.
+	historyFile = "history"
 )
 
 //go:embed config.xml

@@ -142,7 +142,7 @@ func (s *Server) launch(library string, lock *os.File) error {
 	defer log.Close()
 
 	s.child = exec.Command(self, childMarker, library,
-		"--interactive", "--disable_suggestion", "--history_file="+os.DevNull, "--progress=off", "--progress-table=off",
+		"--interactive", "--disable_suggestion", "--history_file="+historyFile, "--progress=off", "--progress-table=off",
 		"--path="+filepath.Join(s.dir, dataFolder), "--config-file="+configFile, "--logger.console", "--log-level=warning",
 		"--listen_host=127.0.0.1", "--tcp_port="+strconv.Itoa(s.tcpAddr.Port), "--http_port="+strconv.Itoa(s.httpAddr.Port), "--query="+listenForever)
 	s.child.Dir = s.dir

@@ -253,3 +253,16 @@ func TestCtrlCReachesOnlyTheParent(t *testing.T) {
 	assert.Equal(t, "<nil>", parent.WaitFor(t, `^stopped: (.*)`)[1])
 	assert.Zero(t, parent.Wait(t))
 }
+
+func TestAServerThatEndsByItselfKeepsItsPromptHistoryInItsFolder(t *testing.T) {
+	dir := t.TempDir()
+	server, err := clickhouse.Start(t.Context(), clickhouse.Config{Dir: dir})
+	require.NoError(t, err)
+	rig.SQL(t, server, "KILL QUERY WHERE user = 'default' ASYNC")
+	select {
+	case <-server.Done():
+	case <-time.After(time.Minute):
+	}
+	require.ErrorContains(t, server.Stop(), "ended")
+	assert.FileExists(t, filepath.Join(dir, "history"))
+}
