@@ -1,4 +1,4 @@
-.PHONY: test test-servers test-faults test-live test-short sample lint build
+.PHONY: test test-servers test-faults test-live test-short test-deploy deploy-tools sample lint build dist
 
 export HADOOP_VERSION ?= 3.5.0
 
@@ -6,12 +6,13 @@ GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
 # The tests fetch what they need into the user's cache: ClickHouse with npm, Kafka and Hadoop with Maven.
 test: test-servers
+	$(MAKE) test-deploy
 	$(MAKE) test-faults
 	$(MAKE) test-live
 
 # One package runs at a time, because each starts servers of its own.
 test-servers:
-	go test -p 1 -timeout 20m $$(go list ./... | grep -v -e /test/live$$ -e /test/faults$$)
+	go test -p 1 -timeout 20m $$(go list ./... | grep -v -e /test/live$$ -e /test/faults$$ -e /test/deploy$$)
 
 # The real binaries under a seeded schedule of faults. A long run: make test-faults FAULTS=200 SEED=7
 test-faults:
@@ -20,6 +21,16 @@ test-faults:
 # Real YARN clusters. Go's test cache cannot see the commands that these tests build.
 test-live:
 	go test -count 1 -v -timeout 20m ./test/live
+
+DEPLOY_TOOLS = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/yarntrail/deploy-tools
+
+# Manifests, units, alerts and archives. ARCHES="amd64 arm64" also checks the archive for the other machine.
+test-deploy:
+	PATH="$(DEPLOY_TOOLS)/bin:$$PATH" go test -count 1 -timeout 15m ./test/deploy
+
+deploy-tools:
+	test -x "$(DEPLOY_TOOLS)/bin/promtool" || micromamba create -y -q -p "$(DEPLOY_TOOLS)" -c conda-forge \
+		kubernetes-server=1.34 kubernetes-client=1.34 etcd prometheus docker-compose
 
 # Real ClickHouse and the embedded broker. No Java.
 test-short:
@@ -34,3 +45,7 @@ lint:
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
+
+# Archives for Linux, with checksums, in dist/.
+dist:
+	deploy/dist.sh

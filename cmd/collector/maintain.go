@@ -12,6 +12,14 @@ import (
 
 type rebuildCommand struct{}
 
+func (rebuildCommand) Help() string {
+	return `Collectors may keep running, but answers are incomplete until it ends.
+
+Example:
+
+	collector rebuild --clickhouse clickhouse://yarntrail@ch1:9000/yarntrail --clickhouse-password-file yarntrail.password`
+}
+
 func (rebuildCommand) Run(ctx context.Context, shared *commands) error {
 	return shared.maintain(ctx, func(history *store.Store) error {
 		if err := history.Rebuild(ctx); err != nil {
@@ -28,7 +36,11 @@ type deleteCommand struct {
 }
 
 func (deleteCommand) Help() string {
-	return "Stop the cluster's publishers first, and let the collectors catch up: later events bring the cluster back."
+	return `Stop the cluster's publishers first, and let the collectors catch up: later events bring the cluster back.
+
+Example:
+
+	collector delete-cluster staging --yes --clickhouse clickhouse://yarntrail@ch1:9000/yarntrail --clickhouse-password-file yarntrail.password`
 }
 
 func (c deleteCommand) Run(ctx context.Context, shared *commands) error {

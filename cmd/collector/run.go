@@ -25,6 +25,15 @@ type runCommand struct {
 	BatchWait         time.Duration `default:"${batch_wait}" help:"How long a record may wait for others to fill its batch."`
 	Retention         cli.Age       `placeholder:"AGE" help:"Remove applications that ended longer ago than this, such as 90d. The default keeps all."`
 	cli.Metrics
+	cli.CheckFlag
+}
+
+func (runCommand) Help() string {
+	return `Start it before the publishers, because it creates the topic and the schema. Several share the work.
+
+Example:
+
+	collector run --kafka kafka1:9092 --clickhouse clickhouse://yarntrail@ch1:9000/yarntrail --clickhouse-password-file yarntrail.password`
 }
 
 var defaults = kong.Vars{
@@ -45,6 +54,9 @@ func (c runCommand) Run(ctx context.Context, shared *commands) error {
 	bus, err := c.Connect()
 	if err != nil {
 		return err
+	}
+	if c.Check {
+		return cli.Checked(shared.Database.Check())
 	}
 	monitor, err := shared.Monitor(ctx, "yarntrail-collector")
 	if err != nil {

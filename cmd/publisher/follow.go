@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/yarntrail/yarntrail/internal/cli"
@@ -28,6 +29,7 @@ type following struct {
 	Heartbeat   time.Duration  `default:"15s" help:"Time between heartbeats."`
 	cli.Metrics
 	cli.Logging
+	cli.CheckFlag
 }
 
 func (f following) Validate() error {
@@ -84,14 +86,19 @@ func (f following) run(ctx context.Context, config publisher.Config, stockREST s
 	if config.REST, err = f.rest(stockREST); err != nil {
 		return err
 	}
+	config.Cluster, config.Zone, config.Host = string(f.Cluster), f.Timezone.Location(), f.Host
+	config.LogPath, config.SkipRotated, config.StateDir = f.Log, f.SkipRotated, f.State
+	config.Heartbeat, config.Version = f.Heartbeat, cli.Version()
+	if f.Check {
+		config.Log = f.Logger()
+		return cli.Checked(check(config))
+	}
 	monitor, err := f.Monitor(ctx, "yarntrail-publisher-"+string(config.Role))
 	if err != nil {
 		return err
 	}
 	defer monitor.Stop(ctx)
-	config.Cluster, config.Zone, config.Host = string(f.Cluster), f.Timezone.Location(), f.Host
-	config.LogPath, config.SkipRotated, config.StateDir = f.Log, f.SkipRotated, f.State
-	config.Heartbeat, config.Version, config.Log = f.Heartbeat, cli.Version(), monitor.Log
+	config.Log = monitor.Log
 	p, err := publisher.Open(config)
 	if err != nil {
 		return err
@@ -100,6 +107,32 @@ func (f following) run(ctx context.Context, config publisher.Config, stockREST s
 	ready := func(context.Context) error { return p.Ready() }
 	// The producer is not closed, because that would wait for a broker that is down.
 	return monitor.Run(ctx, f.Metrics, ready, func(ctx context.Context) error { return p.Run(ctx, bus.Producer()) })
+}
+
+// check opens a publisher on a scratch state folder, because a running one may hold the real one.
+func check(config publisher.Config) (err error) {
+	if config.StateDir, err = os.MkdirTemp("", "yarntrail-check-"); err != nil {
+		return fmt.Errorf("%w; set TMPDIR to a folder that this user may write", err)
+	}
+	defer os.RemoveAll(config.StateDir)
+	p, err := publisher.Open(config)
+	if err != nil {
+		return err
+	}
+	p.Close()
+	return findLog(config.Role, config.LogPath)
+}
+
+// findLog fails where a publisher would wait for its daemon, because a misspelt path looks the same.
+func findLog(role publisher.Role, path string) error {
+	if _, err := os.Stat(path); err != nil {
+		return fmt.Errorf("%w; check --log", err)
+	}
+	entries, err := os.ReadDir(path)
+	if err == nil && !slices.ContainsFunc(entries, func(entry os.DirEntry) bool { return publisher.RoleOfName(entry.Name()) == role }) {
+		return fmt.Errorf("%q has no log for publisher %s; check --log, or start the daemon", path, role)
+	}
+	return nil
 }
 
 func (f following) rest(stock string) (publisher.REST, error) {

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,6 +32,7 @@ type command struct {
 	QueryMemory  cli.Size         `default:"2GiB" help:"Most memory that one query may take in ClickHouse."`
 	cli.Metrics
 	cli.Logging
+	cli.CheckFlag
 	cli.VersionFlag
 }
 
@@ -42,6 +44,9 @@ func (c command) Validate() error {
 }
 
 func (c command) Run(ctx context.Context) error {
+	if c.Check {
+		return cli.Checked(cmp.Or(c.Database.Check(), c.Access.Check(c.Listen)))
+	}
 	config, err := c.Database.Config()
 	if err != nil {
 		return err
@@ -63,6 +68,9 @@ func (c command) Run(ctx context.Context) error {
 	}
 	defer history.Close()
 	if err := checkStore(ctx, history, monitor.Log); err != nil {
+		return err
+	}
+	if err := database.ObservePublishers(history, monitor.Log); err != nil {
 		return err
 	}
 	handler := api.New(api.Config{Store: history, Version: cli.Version(), Log: monitor.Log})

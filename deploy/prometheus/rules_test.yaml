@@ -124,7 +124,7 @@ tests:
   - name: a gap at a collector
     interval: 1m
     input_series:
-      - {series: 'yarntrail_collector_gaps_total{kind="records_lost"}', values: 0+0x9 1+0x70}
+      - {series: 'yarntrail_collector_gaps_total{kind="records_deleted"}', values: 0+0x9 1+0x70}
     promql_expr_test:
       - eval_time: 9m
         expr: sum without (alertname, alertstate, severity) (ALERTS{alertname="YarntrailGap", alertstate="firing"})

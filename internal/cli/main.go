@@ -19,8 +19,14 @@ const (
 	exitInterrupted = 130
 )
 
+// version is set by the linker in a build that has no git history.
+var version string
+
 // Version is that of the module, as Go stamps it from the tag or commit.
 func Version() string {
+	if version != "" {
+		return version
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
 	}
@@ -30,6 +36,19 @@ func Version() string {
 // VersionFlag adds --version.
 type VersionFlag struct {
 	Version kong.VersionFlag `help:"Print the version." env:"-"`
+}
+
+// CheckFlag adds --check. It has no variable, which would turn every service that shares it into a check.
+type CheckFlag struct {
+	Check bool `env:"-" help:"Check the flags and the files that they name, contact no server, and exit."`
+}
+
+// Checked reports the result of --check.
+func Checked(err error) error {
+	if err == nil {
+		fmt.Println("the configuration is valid; no server was contacted")
+	}
+	return err
 }
 
 type usageError struct{ error }

@@ -50,6 +50,12 @@ func (a ServerAccess) Listen(address Address) (*Server, error) {
 	return server, nil
 }
 
+// Check fails where Listen would, but opens no port.
+func (a ServerAccess) Check(address Address) error {
+	_, err := a.prepare(address)
+	return err
+}
+
 // prepare opens no port.
 func (a ServerAccess) prepare(address Address) (s *Server, err error) {
 	s = &Server{}

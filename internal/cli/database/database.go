@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"regexp"
 	"strings"
 	"syscall"
@@ -24,6 +25,19 @@ type Flags struct {
 
 // Config reads the secrets.
 func (f Flags) Config() (store.Config, error) { return f.Access.Config(f.DSN) }
+
+// Check reads the address and the secrets, and contacts no server.
+func (f Flags) Check() error {
+	config, err := f.Config()
+	if err != nil {
+		return err
+	}
+	history, err := store.Open(config)
+	if err != nil {
+		return fmt.Errorf("--clickhouse: %w", err)
+	}
+	return history.Close()
+}
 
 // Access is the flags for a secured server.
 type Access struct {
@@ -52,10 +66,13 @@ func Misconfigured(err error) bool {
 	return errors.Is(err, store.ErrDenied) || cli.TLSAdvice("--clickhouse", err) != ""
 }
 
-// WithAdvice says which flag to change, if the error is one of a handshake.
+// WithAdvice says which flag to change, if the error is one of connecting.
 func WithAdvice(err error) error {
 	if advice := cli.TLSAdvice("--clickhouse", err); advice != "" {
 		return fmt.Errorf("%w; %s", err, advice)
+	}
+	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
+		return fmt.Errorf("%w; check --clickhouse, and that the server runs", err)
 	}
 	// The driver has no type for the TLS alert that it reads as a packet.
 	if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || err != nil && strings.Contains(err.Error(), "unexpected packet") {

@@ -1,0 +1,55 @@
+package deploy
+
+import (
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/yarntrail/yarntrail/test/rig"
+)
+
+func closedPort(t *testing.T) string { return fmt.Sprint("127.0.0.1:", rig.FreePort(t)) }
+
+func TestEveryHelpHasAnExample(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{
+		"publisher", "publisher rm", "publisher nm", "publisher import", "query",
+		"collector", "collector run", "collector rebuild", "collector delete-cluster",
+	} {
+		words := strings.Fields(name + " --help")
+		words[0] = rig.Binary(t, words[0])
+		assert.Regexp(t, `Examples?:\s+`+name+" ", run(t, ".", words...))
+	}
+}
+
+func TestAMistakeGivesOneLineThatSaysWhatToFix(t *testing.T) {
+	t.Parallel()
+	dir, closed := host(t), closedPort(t)
+	logs := dir + "/var/log/hadoop-yarn"
+	nm := "publisher nm --rest none --kafka " + closed + " --state " + dir + "/state --log "
+	dsn := " --clickhouse clickhouse://reader@" + closed
+	for line, advice := range map[string]string{
+		nm + dir + "/no/such/folder":                                        "pass the daemon's .log file or its folder",
+		nm + dir + "/no/such/folder --check":                                "pass the daemon's .log file or its folder",
+		nm + dir + "/var/log/hadop-yarn --check":                            "check --log",
+		nm + dir + "/etc --check":                                           "check --log",
+		nm + logs + "/hadoop-yarn-resourcemanager-rm1.log":                  "check --log",
+		nm + logs + " --state " + dir + "/etc/yarntrail/query/tokens/state": "check --state",
+		nm + logs + " --check --rest ftp://" + closed:                       "http",
+		"publisher import --kafka 127.0.0.1 " + logs:                        "expected HOST:PORT",
+		"publisher import --kafka " + closed + " " + logs:                   "check --kafka",
+		"collector rebuild" + dsn:                                           "check --clickhouse",
+		"collector --check --kafka " + closed + " --clickhouse " + closed:   "clickhouse://",
+		"query --check --listen :8190" + dsn:                                "pass --token-file",
+		"query --check --token-file " + dir + "/none" + dsn:                 "--token-file",
+	} {
+		words := strings.Fields(line)
+		output, err := exec.Command(rig.Binary(t, words[0]), words[1:]...).CombinedOutput()
+		assert.Error(t, err, line)
+		assert.Contains(t, string(output), advice, line)
+		assert.Equal(t, 1, strings.Count(string(output), "\n"), "%s: %s", line, output)
+	}
+}
