@@ -28,9 +28,13 @@ DEPLOY_TOOLS = $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/yarntrail/deploy-tools
 test-deploy:
 	PATH="$(DEPLOY_TOOLS)/bin:$$PATH" go test -count 1 -timeout 15m ./test/deploy
 
+# promtool is unpacked from Debian's package, whose installation would start a server.
 deploy-tools:
-	test -x "$(DEPLOY_TOOLS)/bin/promtool" || micromamba create -y -q -p "$(DEPLOY_TOOLS)" -c conda-forge \
-		kubernetes-server=1.34 kubernetes-client=1.34 etcd prometheus docker-compose
+	test -x "$(DEPLOY_TOOLS)/bin/kube-apiserver" || micromamba create -y -q -p "$(DEPLOY_TOOLS)" -c conda-forge \
+		kubernetes-server=1.34 kubernetes-client=1.34 etcd docker-compose
+	command -v promtool || test -x "$(DEPLOY_TOOLS)/bin/promtool" || (cd "$(DEPLOY_TOOLS)" && \
+		apt-get download $$(apt-cache show promtool 2>/dev/null | grep -q ^Version && echo promtool || echo prometheus) && \
+		dpkg-deb --fsys-tarfile prom*.deb | tar -x --strip-components=2 ./usr/bin/promtool && rm prom*.deb)
 
 # Real ClickHouse and the embedded broker. No Java.
 test-short:

@@ -44,7 +44,7 @@ func install(t *testing.T) (unpacked, installed, commit string) {
 			assertStatic(t, filepath.Join(elsewhere, arch, "bin", name), arch)
 		}
 	}
-	run(t, clone, "env", "GOBIN="+elsewhere+"/gobin", "go", "install", "./cmd/...")
+	run(t, clone, "env", "GOBIN="+elsewhere+"/gobin", "go", "install", "-buildvcs=auto", "./cmd/...")
 	require.NoError(t, os.RemoveAll(clone))
 	return filepath.Join(elsewhere, runtime.GOARCH, "bin"), elsewhere + "/gobin", commit
 }
@@ -93,7 +93,9 @@ type site struct {
 }
 
 func startSite(t *testing.T, bin string) *site {
-	s := &site{clickhouse: rig.StartClickHouse(t), topic: rig.Kafka(t), processes: map[string]*rig.Process{}, metrics: map[string]string{}}
+	// A stock server has this folder, for users that SQL creates.
+	access := "<user_directories><local_directory><path>" + t.TempDir() + "/</path></local_directory></user_directories>"
+	s := &site{clickhouse: rig.StartClickHouse(t, access), topic: rig.Kafka(t), processes: map[string]*rig.Process{}, metrics: map[string]string{}}
 	passwords := url.Values{"param_writer_password": {"writer's secret"}, "param_reader_password": {"reader's secret"}}
 	for statement := range strings.SplitSeq(strings.TrimSuffix(read(t, root, "deploy/clickhouse/users.sql"), ";\n"), ";\n") {
 		s.sql(t, s.clickhouse.User(), s.clickhouse.Password(), passwords, statement)
