@@ -256,13 +256,9 @@ func TestCtrlCReachesOnlyTheParent(t *testing.T) {
 
 func TestAServerThatEndsByItselfKeepsItsPromptHistoryInItsFolder(t *testing.T) {
 	dir := t.TempDir()
-	server, err := clickhouse.Start(t.Context(), clickhouse.Config{Dir: dir})
-	require.NoError(t, err)
-	rig.SQL(t, server, "KILL QUERY WHERE user = 'default' ASYNC")
-	select {
-	case <-server.Done():
-	case <-time.After(time.Minute):
-	}
-	require.ErrorContains(t, server.Stop(), "ended")
+	// Without its grants the start-up query fails, and the prompt follows.
+	_, err := clickhouse.Start(t.Context(), clickhouse.Config{Dir: dir, ExtraConfig: `<users><default><grants replace="1">
+		<query>GRANT SHOW TABLES ON system.one</query></grants></default></users>`})
+	require.ErrorContains(t, err, "ended")
 	assert.FileExists(t, filepath.Join(dir, "history"))
 }
