@@ -45,6 +45,7 @@ func New(config Config) http.Handler {
 	s.containerRoutes()
 	s.clusterRoutes()
 	s.publisherRoutes()
+	s.reportRoutes()
 	mux.HandleFunc("/api/", noRoute)
 	mux.Handle("/{$}", http.RedirectHandler(prefix+"/apps", http.StatusFound))
 	return mux

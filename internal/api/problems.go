@@ -49,6 +49,8 @@ func (s *server) problem(ctx context.Context, err error) error {
 	case errors.Is(err, store.ErrTooCostly):
 		s.log.WarnContext(ctx, "a query passed its limits", "error", err)
 		return huma.Error400BadRequest(store.ErrTooCostly.Error() + ": narrow it with since, until or other filters")
+	case errors.Is(err, store.ErrTooManySteps):
+		return badParameter("query.step", err)
 	case errors.Is(err, store.ErrBadCursor):
 		return badParameter("query.cursor", err)
 	}

@@ -41,7 +41,7 @@ func (s *Store) Apps(ctx context.Context, filter AppFilter, paging Paging) (hist
 	q := from("apps").
 		whereGiven("cluster = ?", filter.Cluster).
 		whereGiven("user = ?", filter.User).
-		whereGiven("queue = ? OR queue = concat('root.', ?) OR concat('root.', queue) = ?", filter.Queue).
+		inQueue("queue", filter.Queue).
 		whereGiven("upper(type) = upper(?)", filter.Type).
 		whereGiven("arrayExists(tag -> lowerUTF8(tag) = lowerUTF8(?), tags)", filter.Tag).
 		whereGiven("positionCaseInsensitiveUTF8(name, ?) > 0", filter.Name).

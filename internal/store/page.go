@@ -98,3 +98,17 @@ func readPage[T any](ctx context.Context, s *Store, q *query, o order[T], paging
 	rows, err := read[T](ctx, s, q)
 	return o.cut(rows, limit), err
 }
+
+// readRanking pages through a report, whose rows have no key, by their number.
+func readRanking[T any](ctx context.Context, s *Store, q *query, ranking string, paging Paging) (history.Page[T], error) {
+	limit, start := cmp.Or(paging.Limit, DefaultLimit), position{}
+	byRow := order[T]{number: ranking, of: func(T) position { return at(start.Number + int64(limit)) }}
+	if paging.Cursor != "" {
+		var err error
+		if start, err = byRow.decode(paging.Cursor); err != nil || start.Number < 0 {
+			return history.Page[T]{}, ErrBadCursor
+		}
+	}
+	rows, err := read[T](ctx, s, q.then(fmt.Sprintf("ORDER BY %s LIMIT %d OFFSET %d", ranking, limit+1, start.Number)))
+	return byRow.cut(rows, limit), err
+}

@@ -38,11 +38,10 @@ func (q *query) bind(value any) string {
 	return placeholder
 }
 
+var endOfTime = time.Date(2250, 1, 1, 0, 0, 0, 0, time.UTC)
+
 // storableMillis keeps a bound within the years that DateTime64 can compare.
-func storableMillis(t time.Time) int64 {
-	const year2250 = 8835955200000
-	return min(max(t.UnixMilli(), 0), year2250)
-}
+func storableMillis(t time.Time) int64 { return min(max(t.UnixMilli(), 0), endOfTime.UnixMilli()) }
 
 // where adds a condition, in which each ? stands for the next value.
 func (q *query) where(condition string, values ...any) *query {
@@ -60,6 +59,11 @@ func (q *query) whereGiven(condition string, value any) *query {
 		return q
 	}
 	return q.where(strings.ReplaceAll(condition, "?", q.bind(reflect.Indirect(given).Interface())))
+}
+
+// inQueue matches a queue with or without the "root." that some YARN versions put before it.
+func (q *query) inQueue(column, queue string) *query {
+	return q.whereGiven(fmt.Sprintf("%[1]s = ? OR %[1]s = concat('root.', ?) OR concat('root.', %[1]s) = ?", column), queue)
 }
 
 // then sets what follows the conditions, such as ORDER BY.

@@ -1,0 +1,50 @@
+package api
+
+import (
+	"bytes"
+	"encoding/csv"
+	"fmt"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/yarntrail/yarntrail/internal/history"
+)
+
+// encodeCSV writes flat records under their JSON names. Unknown is an empty cell.
+func encodeCSV[Row any](rows []Row) []byte {
+	var header []string
+	for field := range reflect.TypeFor[Row]().Fields() {
+		header = append(header, field.Tag.Get("json"))
+	}
+	table := [][]string{header}
+	for _, row := range rows {
+		var cells []string
+		for _, value := range reflect.ValueOf(row).Fields() {
+			cells = append(cells, csvCell(reflect.Indirect(value)))
+		}
+		table = append(table, cells)
+	}
+	var file bytes.Buffer
+	_ = csv.NewWriter(&file).WriteAll(table) // a buffer takes anything
+	return file.Bytes()
+}
+
+func csvCell(value reflect.Value) string {
+	if !value.IsValid() {
+		return ""
+	}
+	switch v := value.Interface().(type) {
+	case time.Time:
+		return v.UTC().Format(history.TimeLayout)
+	case float64:
+		return strconv.FormatFloat(v, 'f', -1, 64)
+	case string:
+		// A spreadsheet would run it as a formula.
+		if strings.IndexAny(strings.TrimLeft(v, " "), "=+-@\t\r\n") == 0 {
+			return "'" + v
+		}
+	}
+	return fmt.Sprint(value.Interface())
+}

@@ -1,0 +1,136 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"embed"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/yarntrail/yarntrail/internal/history"
+)
+
+// In these, $since, $until and $period stand for the report's period, and other $names for its own values.
+//
+//go:embed reports/*.sql
+var reports embed.FS
+
+// MaxOccupancySteps limits how finely an occupancy report divides its period.
+const MaxOccupancySteps = 2000
+
+// ErrTooManySteps means that a step is too short for its period.
+var ErrTooManySteps = fmt.Errorf("divides the period into more than %d steps", MaxOccupancySteps)
+
+// Scope is what a report covers. Zero fields cover all.
+type Scope struct {
+	Cluster string
+	// Queue matches with or without the leading "root.". Reports that have no queue ignore it.
+	Queue string
+	// Since is inclusive and Until exclusive.
+	Since, Until time.Time
+}
+
+// UsageKey is what usage is added up by.
+type UsageKey string
+
+// The keys of a usage report. An app with several tags counts under each.
+const (
+	ByUser  UsageKey = "user"
+	ByQueue UsageKey = "queue"
+	ByTag   UsageKey = "tag"
+)
+
+// Values lists every key.
+func (UsageKey) Values() []UsageKey { return []UsageKey{ByUser, ByQueue, ByTag} }
+
+// Queues lists the queues that apps were submitted to, by name.
+func (s *Store) Queues(ctx context.Context, scope Scope, paging Paging) (history.Page[history.Queue], error) {
+	return readRanking[history.Queue](ctx, s, scope.report("queues", nil).inQueue("name", scope.Queue), "cluster, name", paging)
+}
+
+// Usage lists memory- and vcore-seconds, largest first.
+func (s *Store) Usage(ctx context.Context, scope Scope, by UsageKey, paging Paging) (history.Page[history.Usage], error) {
+	q := scope.report("usage", reportValues{"by": string(by)})
+	return readRanking[history.Usage](ctx, s, q, "memory_seconds DESC, cluster, key", paging)
+}
+
+// Holders lists the apps that held containers at an instant, largest first. A zero instant means the end of the record.
+func (s *Store) Holders(ctx context.Context, cluster, queue string, at time.Time, paging Paging) (history.Page[history.Holder], error) {
+	at, err := s.orHorizon(ctx, cluster, at)
+	if err != nil {
+		return history.Page[history.Holder]{}, err
+	}
+	q := Scope{Cluster: cluster, Since: at, Until: at.Add(time.Millisecond)}.report("holders", nil).inQueue("queue", queue)
+	return readRanking[history.Holder](ctx, s, q, "memory_mb DESC, containers DESC, cluster, app_id", paging)
+}
+
+// Occupancy lists what each queue held in each step of a period, oldest first.
+// By default the period is the last day of the record, in 96 steps.
+func (s *Store) Occupancy(ctx context.Context, scope Scope, step time.Duration, paging Paging) (page history.Page[history.Occupancy], err error) {
+	if scope.Until, err = s.orHorizon(ctx, scope.Cluster, scope.Until); err != nil {
+		return page, err
+	}
+	scope.Since = cmp.Or(scope.Since, scope.Until.Add(-24*time.Hour))
+	length := storableMillis(scope.Until) - storableMillis(scope.Since)
+	stepMS := cmp.Or(step.Milliseconds(), max(1, (length+95)/96))
+	if length > stepMS*MaxOccupancySteps {
+		return page, ErrTooManySteps
+	}
+	q := scope.report("occupancy", reportValues{"step": stepMS}).inQueue("queue", scope.Queue)
+	return readRanking[history.Occupancy](ctx, s, q, "since, cluster, queue", paging)
+}
+
+// WaitTimes lists percentiles of the waits that began in a period, by queue and reason.
+func (s *Store) WaitTimes(ctx context.Context, scope Scope, paging Paging) (history.Page[history.WaitTimes], error) {
+	q := scope.report("waits", nil).inQueue("queue", scope.Queue)
+	return readRanking[history.WaitTimes](ctx, s, q, "p90_seconds DESC, cluster, queue, reason", paging)
+}
+
+// Preemption lists what each queue lost to preemption, most first.
+func (s *Store) Preemption(ctx context.Context, scope Scope, paging Paging) (history.Page[history.Preemption], error) {
+	q := scope.report("preemption", nil).inQueue("queue", scope.Queue)
+	return readRanking[history.Preemption](ctx, s, q, "containers DESC, cluster, queue", paging)
+}
+
+// NodeFailures ranks hosts by the number of unrelated jobs that had a container fail there.
+func (s *Store) NodeFailures(ctx context.Context, scope Scope, paging Paging) (history.Page[history.NodeFailures], error) {
+	const ranking = "failed_jobs DESC, failures / containers DESC, cluster, host"
+	return readRanking[history.NodeFailures](ctx, s, scope.report("nodes", nil), ranking, paging)
+}
+
+// MemoryUse lists memory asked against memory used by recurring job, with the most unused first.
+func (s *Store) MemoryUse(ctx context.Context, scope Scope, paging Paging) (history.Page[history.MemoryUse], error) {
+	const ranking = "unused_memory_seconds DESC, memory_kills DESC, containers DESC, cluster, user, job, is_am, asked_mb"
+	return readRanking[history.MemoryUse](ctx, s, scope.report("memory", nil), ranking, paging)
+}
+
+// orHorizon replaces a zero time with the end of the record.
+func (s *Store) orHorizon(ctx context.Context, cluster string, t time.Time) (time.Time, error) {
+	if !t.IsZero() {
+		return t, nil
+	}
+	type latest struct {
+		Horizon time.Time `column:"max(horizon)"`
+	}
+	rows, err := read[latest](ctx, s, from("cluster_horizons").whereGiven("cluster = ?", cluster))
+	if err != nil {
+		return t, err
+	}
+	return rows[0].Horizon, nil
+}
+
+// reportValues are query parameters, of any type that query.bind takes.
+type reportValues map[string]any
+
+func (scope Scope) report(name string, values reportValues) *query {
+	text, _ := reports.ReadFile("reports/" + name + ".sql") // a wrong name gives an empty query, which fails
+	q := &query{}
+	since, until := q.bind(scope.Since), q.bind(cmp.Or(scope.Until, endOfTime))
+	placeholders := map[string]string{"since": since, "until": until, "period": "since = " + since + ", until = " + until}
+	for key, value := range values {
+		placeholders[key] = q.bind(value)
+	}
+	q.from = "(" + os.Expand(string(text), func(key string) string { return placeholders[key] }) + ")"
+	return q.whereGiven("cluster = ?", scope.Cluster)
+}

@@ -1,0 +1,10 @@
+SELECT
+    cluster,
+    queue,
+    count() AS containers,
+    countIf(ifNull(is_am, false)) AS ams,
+    uniqExact(app_id) AS apps,
+    if(count(memory_mb) = count(), toUInt64(sum(intDiv(dateDiff('millisecond', held_from, held_until) * memory_mb, 1000))), NULL) AS memory_seconds
+FROM held_containers($period)
+WHERE outcome = 'preempted' AND held_until < $until
+GROUP BY cluster, queue
