@@ -142,6 +142,9 @@ func (f following) rest(stock string) (publisher.REST, error) {
 		return publisher.REST{}, nil
 	case "":
 	default:
+		if _, err := yarnrest.New(yarnrest.Config{URL: f.REST}); err != nil {
+			return publisher.REST{}, cli.Usagef("--rest: %w", err)
+		}
 		given = []string{f.REST}
 	}
 	client, err := f.RESTAccess.HTTP(given...)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"strings"
 	"syscall"
 	"time"
@@ -85,6 +86,9 @@ func (b Bus) lookUp(ctx context.Context) ([]kafka.Topic, error) {
 func (b Bus) withAdvice(err error) error {
 	if advice := b.advice(err); advice != "" {
 		return fmt.Errorf("%w; %s", err, advice)
+	}
+	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" {
+		return fmt.Errorf("%w; check --kafka, and that the broker runs", err)
 	}
 	return err
 }

@@ -38,7 +38,7 @@ func TestAMistakeGivesOneLineThatSaysWhatToFix(t *testing.T) {
 		nm + dir + "/etc --check":                                           "check --log",
 		nm + logs + "/hadoop-yarn-resourcemanager-rm1.log":                  "check --log",
 		nm + logs + " --state " + dir + "/etc/yarntrail/query/tokens/state": "check --state",
-		nm + logs + " --check --rest ftp://" + closed:                       "http",
+		nm + logs + " --check --rest ftp://" + closed:                       "--rest: ",
 		"publisher import --kafka 127.0.0.1 " + logs:                        "expected HOST:PORT",
 		"publisher import --kafka " + closed + " " + logs:                   "check --kafka",
 		"collector rebuild" + dsn:                                           "check --clickhouse",

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"debug/elf"
 	"fmt"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -92,14 +94,27 @@ type site struct {
 	metrics    map[string]string
 }
 
-func startSite(t *testing.T, bin string) *site {
-	// A stock server has this folder, for users that SQL creates.
-	access := "<user_directories><local_directory><path>" + t.TempDir() + "/</path></local_directory></user_directories>"
-	s := &site{clickhouse: rig.StartClickHouse(t, access), topic: rig.Kafka(t), processes: map[string]*rig.Process{}, metrics: map[string]string{}}
-	passwords := url.Values{"param_writer_password": {"writer's secret"}, "param_reader_password": {"reader's secret"}}
-	for statement := range strings.SplitSeq(strings.TrimSuffix(read(t, root, "deploy/clickhouse/users.sql"), ";\n"), ";\n") {
-		s.sql(t, s.clickhouse.User(), s.clickhouse.Password(), passwords, statement)
+// startClickHouse has the users of users.sql. The embedded server cannot store a user that SQL creates,
+// so it only parses the statements, and takes their grants from its configuration.
+func startClickHouse(t *testing.T) *rig.ClickHouseServer {
+	script := read(t, root, "deploy/clickhouse/users.sql")
+	var profiles, users strings.Builder
+	pattern := regexp.MustCompile(`CREATE USER .* yarntrail_(\w+) IDENTIFIED .*?(?:readonly = (\d))?;\n(GRANT .*) TO yarntrail_(\w+);`)
+	for _, user := range pattern.FindAllStringSubmatch(script, -1) {
+		require.Equal(t, user[1], user[4])
+		fmt.Fprintf(&profiles, "<%s><readonly>%s</readonly></%[1]s>", user[1], cmp.Or(user[2], "0"))
+		fmt.Fprintf(&users, "<yarntrail_%s><password>%[1]s's secret</password><networks><ip>127.0.0.1</ip></networks><profile>%[1]s</profile>"+
+			"<quota>default</quota><grants><query>%s</query></grants></yarntrail_%[1]s>", user[1], user[3])
 	}
+	server := rig.StartClickHouse(t, "<profiles>"+profiles.String()+"</profiles>", "<users>"+users.String()+"</users>")
+	for statement := range strings.SplitSeq(strings.TrimSuffix(script, ";\n"), ";\n") {
+		rig.SQL(t, server.Server, "SELECT formatQuery($sql$"+statement+"$sql$)")
+	}
+	return server
+}
+
+func startSite(t *testing.T, bin string) *site {
+	s := &site{clickhouse: startClickHouse(t), topic: rig.Kafka(t), processes: map[string]*rig.Process{}, metrics: map[string]string{}}
 	native, err := url.Parse(s.clickhouse.DSN(""))
 	require.NoError(t, err)
 
