@@ -85,9 +85,16 @@ func (c runCommand) Run(ctx context.Context, shared *commands) error {
 	ready := func(context.Context) error { return service.Ready() }
 	return monitor.Run(ctx, c.Metrics, ready, func(ctx context.Context) error {
 		// A broker that is killed hangs up as a mismatched listener does, but only once.
-		if refused(bus.Check(ctx)) {
-			if err := bus.Check(ctx); refused(err) {
+		err := bus.Check(ctx)
+		if refused(err) {
+			if err = bus.Check(ctx); refused(err) {
 				return err
+			}
+		}
+		// A wrong address looks like a server that is down, so name the flag before waiting.
+		for _, err := range []error{err, database.WithAdvice(destination.CheckSchema(ctx))} {
+			if err != nil && !refused(err) && ctx.Err() == nil {
+				monitor.Log.Warn("waiting for a server", "error", err)
 			}
 		}
 		if err := service.Prepare(ctx); err != nil {
