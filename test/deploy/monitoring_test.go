@@ -28,14 +28,14 @@ func TestAlertsFire(t *testing.T) {
 
 // testAlerts finds each series that the rules and their tests use among those that the services export.
 func (s *site) testAlerts(t *testing.T) {
-	await(t, s.metrics["query"], `yarntrail_publishers{daemon="nm",status="live",yarn_cluster="prod"} 1`)
+	exported := await(t, s.metrics["query"], `yarntrail_publishers{daemon="nm",status="live",yarn_cluster="prod"} 1`)
 	s.processes["publisher-nm"].Kill()
 	producer := events.NewProducer(events.ProducerConfig{Brokers: s.topic.Brokers, Topic: s.topic.Name})
 	defer producer.Close()
 	require.NoError(t, producer.Send(t.Context(), events.Event{
 		ID: "gap", Source: events.NMSource("prod", "worker1"), Type: events.GapFound, Subject: "worker1", Time: time.Now(), Data: events.Gap{Kind: events.GapLog},
 	}))
-	exported := await(t, s.metrics["query"],
+	exported += await(t, s.metrics["query"],
 		`yarntrail_publishers{daemon="nm",status="live",yarn_cluster="prod"} 0`,
 		`yarntrail_publishers{daemon="nm",status="silent",yarn_cluster="prod"} 1`,
 		`yarntrail_publishers{daemon="rm",status="live",yarn_cluster="prod"} 1`,

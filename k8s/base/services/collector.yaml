@@ -36,7 +36,7 @@ spec:
             - configMapRef: {name: yarntrail}
             - secretRef: {name: yarntrail-kafka, optional: true}
           env:
-            - {name: GOMEMLIMIT, value: 400MiB}
+            - {name: GOMEMLIMIT, value: 200MiB}
           ports:
             - {name: metrics, containerPort: 9464}
           livenessProbe:
