@@ -1,4 +1,4 @@
-// Command yarntrail runs all of Yarntrail on one machine.
+// Command yarntrail runs all of Yarntrail on one machine, and asks a query service from the terminal.
 package main
 
 import (
@@ -12,11 +12,15 @@ const description = `The history of a Hadoop YARN cluster: every application, at
 
 Example:
 
-	yarntrail up /var/log/hadoop-yarn`
+	yarntrail up /var/log/hadoop-yarn
+	yarntrail why application_1700000000000_0042`
 
 type commands struct {
 	cli.VersionFlag
-	Up upCommand `cmd:"" help:"Import ResourceManager and NodeManager logs, and serve their history until stopped."`
+	Up         upCommand         `cmd:"" help:"Import ResourceManager and NodeManager logs, and serve their history until stopped."`
+	Why        whyCommand        `cmd:"" help:"Explain what happened to an application, and whose fault it was."`
+	Apps       appsCommand       `cmd:"" help:"List applications, newest first."`
+	Containers containersCommand `cmd:"" help:"List an application's containers."`
 }
 
 func main() {

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/secret"
+	"github.com/yarntrail/yarntrail/internal/terminal"
+)
+
+// asking is the flags of the commands that ask a query service.
+type asking struct {
+	Server    string `default:"http://${listen}" placeholder:"URL" help:"The query service."`
+	TokenFile string `placeholder:"FILE" help:"File with a token for it. YARNTRAIL_TOKEN can hold one instead."`
+	CA        string `name:"ca" placeholder:"FILE" help:"PEM file with the authorities that sign its certificate."`
+	Cluster   string `placeholder:"NAME" help:"Cluster to ask about. The default is all."`
+	JSON      bool   `name:"json" help:"Print the API's records as JSON."`
+}
+
+func (a asking) ask(question func(terminal.Client) error) error {
+	token, err := secret.Password(a.TokenFile, "YARNTRAIL_TOKEN")
+	if err != nil {
+		return fmt.Errorf("--token-file: %w", err)
+	}
+	authorities, err := secret.Authorities(a.CA)
+	if err != nil {
+		return fmt.Errorf("--ca: %w", err)
+	}
+	if !strings.Contains(a.Server, "://") {
+		a.Server = "http://" + a.Server
+	}
+	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: authorities}}
+	return question(terminal.Client{
+		Server: a.Server, Token: strings.TrimSpace(token), HTTP: &http.Client{Transport: transport, Timeout: 2 * time.Minute},
+		Cluster: a.Cluster, Out: os.Stdout, Notices: os.Stderr, JSON: a.JSON, Zone: time.Local,
+	})
+}
+
+// anyID is an app, given by its own id or by that of an attempt, a container or its MapReduce job.
+type anyID struct{ app events.AppID }
+
+func (id *anyID) UnmarshalText(text []byte) error {
+	given := strings.TrimSpace(string(text))
+	if number, isJob := strings.CutPrefix(given, "job_"); isJob {
+		given = "application_" + number
+	}
+	var known bool
+	if id.app, known = events.AppOf(given); !known {
+		return fmt.Errorf("expected an application, attempt or container id, such as application_1700000000000_0042, but got %q", text)
+	}
+	return nil
+}
+
+type whyCommand struct {
+	asking
+
+	ID anyID `arg:"" help:"Id of the application, or of one of its attempts or containers."`
+}
+
+func (whyCommand) Help() string { return "Example:\n\n\tyarntrail why application_1700000000000_0042" }
+
+func (c whyCommand) Run(ctx context.Context) error {
+	return c.ask(func(client terminal.Client) error { return client.Why(ctx, c.ID.app) })
+}
+
+type appsCommand struct {
+	asking
+
+	User        string `help:"Only this user's."`
+	Queue       string `help:"Only those in this queue."`
+	State       string `help:"Only those in this state, such as RUNNING, FAILED or ABANDONED."`
+	FinalStatus string `help:"Only those whose AM reported this, such as SUCCEEDED or FAILED."`
+	Type        string `help:"Only those of this type, such as SPARK."`
+	Name        string `help:"Only those with this in their name."`
+	Tag         string `help:"Only those with this tag."`
+	Since       string `placeholder:"TIME" help:"Only those submitted from this date (UTC) or RFC 3339 time on."`
+	Until       string `placeholder:"TIME" help:"Only those submitted before this date (UTC) or RFC 3339 time."`
+	Limit       uint16 `default:"50" help:"Most applications to show. 0 shows all."`
+}
+
+func (appsCommand) Help() string {
+	return "Example:\n\n\tyarntrail apps --state FAILED --since 2025-01-31"
+}
+
+func (c appsCommand) Run(ctx context.Context) error {
+	filters := url.Values{
+		"user": {c.User}, "queue": {c.Queue}, "state": {strings.ToUpper(c.State)}, "final_status": {strings.ToUpper(c.FinalStatus)},
+		"type": {c.Type}, "name": {c.Name}, "tag": {c.Tag}, "since": {c.Since}, "until": {c.Until},
+	}
+	return c.ask(func(client terminal.Client) error { return client.Apps(ctx, filters, int(c.Limit)) })
+}
+
+type containersCommand struct {
+	asking
+
+	App     anyID  `arg:"" help:"Id of the application."`
+	Outcome string `help:"Only those that ended this way, such as failed or preempted."`
+	Node    string `help:"Only those on this host or node."`
+	Limit   uint16 `default:"0" help:"Most containers to show. 0 shows all."`
+}
+
+func (containersCommand) Help() string {
+	return "Example:\n\n\tyarntrail containers application_1700000000000_0042 --outcome preempted"
+}
+
+func (c containersCommand) Run(ctx context.Context) error {
+	filters := url.Values{"outcome": {strings.ToLower(c.Outcome)}, "node": {c.Node}}
+	return c.ask(func(client terminal.Client) error { return client.Containers(ctx, c.App.app, filters, int(c.Limit)) })
+}

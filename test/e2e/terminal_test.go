@@ -1,0 +1,62 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/test/rig"
+	"github.com/yarntrail/yarntrail/test/stack"
+)
+
+func TestTerminalClient(t *testing.T) {
+	const hostile = "x\x1b]0;title\a\r\n\t\u009b2J\u202ey"
+	r, rm, at := stack.StartReader(t), events.RMSource("c"), time.Date(2025, 3, 3, 9, 0, 0, 0, time.UTC)
+	batch := []events.Event{
+		events.New(rm, events.AppSubmitted, appID(2), "", at.Add(time.Hour), events.App{User: "bo"}),
+		events.New(rm, events.AppSummarized, appID(1), "", at, events.App{
+			Name: hostile, User: hostile, State: events.StateKilled, Diagnostics: hostile, SubmittedAt: at, FinishedAt: at.Add(90 * time.Second),
+		}),
+	}
+	for n := range 1001 {
+		batch = append(batch, events.New(rm, events.ContainerFinished, containerID(1, 1, n+1), "", at,
+			events.Container{Outcome: events.OutcomeReleased, EndedFrom: events.StageAcquired}))
+	}
+	r.Insert(t, batch...)
+
+	run := func(wantCode int, args ...string) string {
+		t.Helper()
+		command := exec.CommandContext(t.Context(), rig.Binary(t, "yarntrail"), args...)
+		command.Env = []string{"TZ=Asia/Tokyo", "YARNTRAIL_SERVER=" + r.URL}
+		output, _ := command.CombinedOutput()
+		require.Equal(t, wantCode, command.ProcessState.ExitCode(), "%s", output)
+		assert.False(t, strings.ContainsAny(string(output), "\x1b\a\r\u009b\u202e"), "%q", output)
+		return string(output)
+	}
+
+	apps := strings.Split(strings.TrimSpace(run(0, "apps")), "\n")
+	require.Len(t, apps, 3)
+	assert.Regexp(t, `KILLED .* 2025-03-03 18:00:00 JST +1m30s +x\\x1b\]0;title\\a\\r\\n\\t\\u009b2J\\u202ey$`, apps[2])
+	assert.Contains(t, run(0, "apps", "--limit", "1"), "there are more")
+
+	var records []history.App
+	require.NoError(t, json.Unmarshal([]byte(run(0, "apps", "--state", "killed", "--json")), &records))
+	require.Len(t, records, 1)
+	assert.Equal(t, hostile, *records[0].Name)
+
+	assert.Equal(t, 1001, strings.Count(run(0, "containers", appID(1)), "no*"), "all pages, with the inferred values marked")
+	assert.Contains(t, run(0, "why", containerID(1, 1, 7)), "verdict: killed")
+	assert.Contains(t, run(0, "why", appID(1), "--json"), `"verdict": "killed"`)
+
+	assert.Contains(t, run(1, "why", appID(9)), "is not in the history")
+	assert.Contains(t, run(2, "why", "42"), "expected an application, attempt or container id")
+	assert.Contains(t, run(1, "apps", "--server", fmt.Sprint("127.0.0.1:", rig.FreePort(t))), "check --server")
+}
