@@ -12,7 +12,7 @@ test: test-servers
 
 # One package runs at a time, because each starts servers of its own.
 test-servers:
-	go test -p 1 -timeout 20m $$(go list ./... | grep -v -e /test/live$$ -e /test/faults$$ -e /test/deploy$$)
+	go test -p 1 -parallel 4 -timeout 20m $$(go list ./... | grep -v -e /test/live$$ -e /test/faults$$ -e /test/deploy$$)
 
 # The real binaries under a seeded schedule of faults. A long run: make test-faults FAULTS=200 SEED=7
 test-faults:

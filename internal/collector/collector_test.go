@@ -131,6 +131,7 @@ func (f *fixture) awaitReady() {
 }
 
 func TestPrepareCreatesTheTopicOnce(t *testing.T) {
+	t.Parallel()
 	f := prepared(t, Config{Partitions: 3})
 	f.config.Partitions = 5
 	require.NoError(t, f.Prepare(t.Context()))
@@ -144,11 +145,13 @@ func TestPrepareCreatesTheTopicOnce(t *testing.T) {
 }
 
 func TestPrepareNamesAnUnreachableKafka(t *testing.T) {
+	t.Parallel()
 	address := fmt.Sprintf("127.0.0.1:%d", rig.FreePort(t))
 	assert.ErrorContains(t, New(Config{Brokers: []string{address}, NoWait: true}, nil).Prepare(t.Context()), "cannot reach Kafka at "+address)
 }
 
 func TestStoresBothModesInBoundedBatches(t *testing.T) {
+	t.Parallel()
 	f := prepared(t, Config{BatchSize: 400})
 	f.send(700, events.Structured)
 	f.send(300, events.Binary)
@@ -170,6 +173,7 @@ func TestStoresBothModesInBoundedBatches(t *testing.T) {
 }
 
 func TestABadRecordIsSetAsideAndBlocksNothing(t *testing.T) {
+	t.Parallel()
 	f := prepared(t, Config{Partitions: 1})
 	f.send(1, events.Structured)
 	f.write(
@@ -186,6 +190,7 @@ func TestABadRecordIsSetAsideAndBlocksNothing(t *testing.T) {
 }
 
 func TestNothingIsCommittedUntilItIsInserted(t *testing.T) {
+	t.Parallel()
 	f := prepared(t, Config{})
 	mend := f.breakInserts()
 	f.send(50, events.Structured)
@@ -205,6 +210,7 @@ func TestNothingIsCommittedUntilItIsInserted(t *testing.T) {
 }
 
 func TestStoppingStoresAndCommitsTheOpenBatch(t *testing.T) {
+	t.Parallel()
 	f := prepared(t, Config{Partitions: 1, BatchSize: 10, BatchWait: time.Hour})
 	f.send(15, events.Structured) // one chunk: a full batch and half of the next
 
@@ -222,6 +228,7 @@ func TestStoppingStoresAndCommitsTheOpenBatch(t *testing.T) {
 }
 
 func TestMembersShareThePartitions(t *testing.T) {
+	t.Parallel()
 	f := prepared(t, Config{Partitions: 4})
 	stopFirst := f.start()
 	f.send(100, events.Structured)
@@ -237,6 +244,7 @@ func TestMembersShareThePartitions(t *testing.T) {
 }
 
 func TestAnEventThatClickHouseRefusesIsSetAsideAlone(t *testing.T) {
+	t.Parallel()
 	f := prepared(t, Config{Partitions: 1})
 	f.exec("ALTER TABLE event_log ADD CONSTRAINT picky CHECK NOT match(subject, '_00(07|08|31)$')")
 	f.send(40, events.Structured)
@@ -248,6 +256,7 @@ func TestAnEventThatClickHouseRefusesIsSetAsideAlone(t *testing.T) {
 }
 
 func TestANewerSchemaStopsACollector(t *testing.T) {
+	t.Parallel()
 	f := prepared(t, Config{})
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
@@ -261,6 +270,7 @@ func TestANewerSchemaStopsACollector(t *testing.T) {
 }
 
 func TestPrepareWaitsForAServerButNotForAPassword(t *testing.T) {
+	t.Parallel()
 	server, topic := rig.StartClickHouse(t), rig.Kafka(t)
 	dsn := server.Database().DSN
 	prepare := func(dsn string, brokers []string) (*Collector, chan error) {
@@ -289,6 +299,7 @@ func TestPrepareWaitsForAServerButNotForAPassword(t *testing.T) {
 }
 
 func TestEventsOlderThanTheRetentionAreWarnedOfSparingly(t *testing.T) {
+	t.Parallel()
 	for retention, warnings := range map[time.Duration]int{0: 0, time.Hour: 1, 200 * 365 * 24 * time.Hour: 0} {
 		f := prepared(t, Config{Partitions: 1, BatchSize: 1, Retention: retention})
 		f.send(3, events.Structured)

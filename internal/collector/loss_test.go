@@ -60,6 +60,7 @@ func (f *fixture) awaitAllStored() {
 }
 
 func TestRecordsThatKafkaDeletedAreAGap(t *testing.T) {
+	t.Parallel()
 	reader := meter(t)
 	f := readAndStopped(t, 2)
 	f.send(8, events.Structured)
@@ -83,6 +84,7 @@ func TestRecordsThatKafkaDeletedAreAGap(t *testing.T) {
 }
 
 func TestARecreatedTopicIsAGapAndIsReadFromItsStart(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		newRecords    int
 		offsetRemains bool
@@ -109,6 +111,7 @@ func TestARecreatedTopicIsAGapAndIsReadFromItsStart(t *testing.T) {
 }
 
 func TestATopicRecreatedUnderARunningCollectorIsAGap(t *testing.T) {
+	t.Parallel()
 	f := readAndStopped(t, 5)
 	f.start()
 	f.awaitReady()
@@ -123,6 +126,7 @@ func TestATopicRecreatedUnderARunningCollectorIsAGap(t *testing.T) {
 }
 
 func TestNewPartitionsAreReadAndReported(t *testing.T) {
+	t.Parallel()
 	reader := meter(t)
 	f := readAndStopped(t, 5)
 	f.start()

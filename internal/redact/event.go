@@ -43,15 +43,15 @@ func (r *Redactor) fields(fields ...*string) {
 // edit changes a copy of a P or *P, and returns it in the form that it came in.
 func edit[P any](data any, change func(*P)) any {
 	switch payload := data.(type) {
-	case P:
-		change(&payload)
-		return payload
 	case *P:
 		if payload != nil {
 			copied := *payload
 			change(&copied)
 			return &copied
 		}
+	case P:
+		change(&payload)
+		return payload
 	}
 	return data
 }

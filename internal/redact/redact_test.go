@@ -123,7 +123,7 @@ func TestASecretThatIsCutAnywhereDoesNotLeak(t *testing.T) {
 				filler + text + " " + filler[:half-len(text)+cut-1],
 			} {
 				got := standard.text(events.ClipText(whole))
-				require.False(t, strings.Contains(got, "Q"), "%q, cut at %d", text, cut)
+				require.NotContains(t, got, "Q", "%q, cut at %d", text, cut)
 				require.Greater(t, len(got), events.MaxTextBytes-3*orphanBytes)
 			}
 		}

@@ -181,6 +181,7 @@ func importedEvents(t *testing.T, root string) (all gatheredEvents) {
 }
 
 func TestUpFollowsGrowingLogs(t *testing.T) {
+	rig.Slow(t)
 	root := t.TempDir()
 	logs := replayedLogs(t, root)
 	write := func(from, to int) {

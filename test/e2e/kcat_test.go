@@ -25,6 +25,7 @@ func TestKcatReachesUp(t *testing.T) {
 }
 
 func TestSeparateServicesCarryLogsAndKcat(t *testing.T) {
+	rig.Slow(t)
 	rig.Need(t, "kcat")
 	topic, database := rig.Kafka(t), rig.ClickHouse(t)
 	start := func(name string, args ...string) *rig.Process {
@@ -37,14 +38,12 @@ func TestSeparateServicesCarryLogsAndKcat(t *testing.T) {
 	tooEarly := start("publisher", "import", sampleLogs)
 	assert.Equal(t, 1, tooEarly.Wait(t))
 	assert.Contains(t, tooEarly.Output(), "start the collector")
-	tooEarly = start("query")
-	assert.Equal(t, 1, tooEarly.Wait(t))
-	assert.Contains(t, tooEarly.Output(), "collector")
+	query := start("query")
+	url := query.WaitFor(t, readyLine)[1]
+	assert.Contains(t, query.Output(), "start a collector")
 
 	collector := start("collector")
 	collector.WaitFor(t, "joined the consumer group")
-	query := start("query")
-	url := query.WaitFor(t, readyLine)[1]
 	require.Zero(t, start("publisher", "import", sampleLogs).Wait(t))
 	require.EventuallyWithT(t, func(t *assert.CollectT) { requireSampleApps(t, url) }, time.Minute, 100*time.Millisecond)
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/rmlog"
+	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
 )
 
@@ -218,6 +219,7 @@ func TestFiveRules(t *testing.T) {
 }
 
 func TestWaysOfImportingAgree(t *testing.T) {
+	rig.Slow(t)
 	s := stack.Start(t)
 	b := newLogbook()
 	unstartedContainers(b)

@@ -188,6 +188,7 @@ func (o *otlpReceiver) awaitMetrics(t *testing.T, from monitored, wanted ...want
 }
 
 func TestServicesReportMetricsTracesLogsAndHealth(t *testing.T) {
+	rig.Slow(t)
 	topic, server := rig.Kafka(t), rig.StartClickHouse(t)
 	dsn, broker := server.Database().DSN, strings.Join(topic.Brokers, ",")
 	otlp := &otlpReceiver{metrics: map[string]map[string]float64{}, spans: map[string][]*tracepb.Span{}}

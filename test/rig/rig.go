@@ -111,3 +111,11 @@ func FreePort(t testing.TB) int {
 
 // uniqueName is valid for both a database and a topic.
 func uniqueName() string { return "test_" + strings.ToLower(rand.Text()[:12]) }
+
+// Slow leaves a test out under -short, which has to stay quick enough to run after every change.
+func Slow(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
+}

@@ -43,6 +43,7 @@ func terminateTLS(t *testing.T, server *identity, target string) (address string
 }
 
 func TestClickHouse(t *testing.T) {
+	rig.Slow(t)
 	const password = "p@ss/" + secretMark + "#?"
 	user := func(name, grants string) string {
 		return fmt.Sprintf(`<%s><password>%[2]s</password><networks><ip>127.0.0.1</ip></networks><profile>%[1]s</profile><quota>default</quota>`+

@@ -50,6 +50,7 @@ func (k *kdc) peer(t *testing.T, files map[string]string, args ...string) *rig.P
 }
 
 func TestQueryTakesKerberos(t *testing.T) {
+	rig.Slow(t)
 	k := startKDC(t)
 	alice, keytab, dsn := k.add("alice"), k.add("HTTP/localhost"), migrated(t)
 	query := launch(t, "query", "--listen", "127.0.0.1:0", "--clickhouse", dsn, "--keytab", keytab, "--token-file", file(t, token))

@@ -77,7 +77,7 @@ func (g publisherGauges) read(ctx context.Context, source *store.Store, observer
 	}
 	for key, members := range fleets {
 		// Many sites give "cluster" to every target, and Prometheus would rename ours.
-		g.observe(observer, members, metric.WithAttributes(attribute.String("yarn_cluster", key.cluster), attribute.String("daemon", string(key.daemon))))
+		g.observe(observer, members, metric.WithAttributes(attribute.String("yarn_cluster", key.cluster), attribute.String("daemon", key.daemon)))
 	}
 	return nil
 }
