@@ -13,6 +13,7 @@ func (s *server) appRoutes() {
 	get(s, "get-app", "/apps/{id}", "Get an application", s.app)
 	get(s, "list-attempts", "/apps/{id}/attempts", "List an application's attempts, oldest first", s.attempts)
 	get(s, "list-events", "/apps/{id}/events", "List the CloudEvents about an application, oldest first", s.events)
+	get(s, "explain-app", "/apps/{id}/explanation", "Say what happened to an application, and whose fault it was", s.explanation)
 }
 
 type appsRequest struct {

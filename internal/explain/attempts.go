@@ -1,0 +1,134 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/history"
+)
+
+// judgeAttempt says why an attempt failed. The status that the RM stored for it outranks its AM's container.
+func (d *Dossier) judgeAttempt(attempt history.Attempt) finding {
+	am := valueOf(d.amOf(attempt))
+	am.IsAM, am.Node = new(true), cmp.Or(am.Node, attempt.AMNode)
+	am.Diagnostics = new(valueOf(am.Diagnostics) + "\n" + valueOf(attempt.Diagnostics))
+	switch status := attempt.AMExitStatus; {
+	case attempt.TimedOut:
+		return d.judgeTimeout(am)
+	case attempt.LaunchFailed:
+		f := finding{
+			verdict: history.VerdictAMLaunchFailed, blame: history.BlameUnknown, text: "the RM could not start its AM" + phrase(" on %s", am.Node),
+			advice: []string{"Check that the RM can reach that NodeManager, and that their clocks agree."},
+		}
+		if mentions(attempt.Diagnostics, "ConnectException", "ConnectTimeout", "SocketTimeout", "NoRouteToHost", "UnknownHost", "token is expired", "NMNotYetReady") {
+			f.blame = history.BlamePlatform
+		}
+		return f
+	case is(status, events.ExitAborted):
+		am.ExitStatus, am.NMOutcome = status, nil
+		if mentions(am.Diagnostics, "*lost* node") {
+			am.Outcome = new(events.OutcomeNodeLost)
+		}
+	case status != nil:
+		am.ExitStatus, am.Outcome, am.NMOutcome = status, new(status.Outcome()), nil
+	case outcomeOf(am) == events.OutcomeLocalizationFailed || mentions(attempt.Diagnostics, "exitCode: -1000"):
+		// Failed localization is the only end of a container that leaves its status unset.
+		am.Outcome = new(events.OutcomeLocalizationFailed)
+	case attempt.CountsTowardMaxAttempts != nil || !isFailure(am):
+		return unknown("its AM ended for a reason that is not on record")
+	}
+	f := d.judgeContainer(am)
+	f.text = "its AM " + f.text
+	return f
+}
+
+func (d *Dossier) judgeTimeout(am history.Container) finding {
+	f := finding{
+		verdict: history.VerdictAMTimedOut, blame: history.BlameUnknown, text: "its AM fell silent until the RM gave up on it",
+		advice: []string{"Look in the AM's log for a hang or long garbage collection. The RM waits for yarn.am.liveness-monitor.expiry-interval-ms."},
+	}
+	switch outage := d.outageAround(am); {
+	case outage != nil && is(outage.State, "LOST"):
+		f.blame, f.advice = history.BlamePlatform, []string{lookAtNode(am)}
+		f.text += ", on a node that was then found lost"
+	case outage == nil && am.NMOutcome != nil && !is(am.NMOutcome, events.OutcomeUnknown) && am.FinishedAt != nil &&
+		am.LastSeenAt.Sub(*am.FinishedAt) < time.Minute:
+		// The node obeyed the RM's kill promptly, so it was in touch.
+		f.blame = history.BlameApplication
+		f.text += ", though its node was working"
+	}
+	return f
+}
+
+func (r *report) addAttempts() {
+	failed := 0
+	for _, attempt := range r.Attempts {
+		if !is(attempt.State, history.Failed) {
+			continue
+		}
+		failed++
+		counted := "whether it counts toward the limit is not on record"
+		if counts := attempt.CountsTowardMaxAttempts; counts != nil {
+			counted = "it does not count toward the limit"
+			if *counts {
+				counted = "it counts toward the limit"
+			}
+		}
+		f := fact{
+			kind: history.EvidenceAttempt, time: attempt.FinishedAt, subject: attempt.ID,
+			text: fmt.Sprintf("attempt %d failed because %s; %s", attempt.Number, r.judgeAttempt(attempt).text, counted),
+		}
+		if attempt.AMContainerID != nil {
+			f.related = []string{*attempt.AMContainerID}
+		}
+		if failed == 1 || attempt.ID == r.lastAttempt().ID {
+			f.quote = attempt.Diagnostics
+		}
+		r.add(f)
+	}
+	if failed > 0 {
+		r.addAttemptLimit(failed)
+	}
+}
+
+func (r *report) addAttemptLimit(failed int) {
+	var (
+		counted []history.Attempt
+		latest  *time.Time
+		unsure  int
+	)
+	for _, attempt := range r.Attempts {
+		if !is(attempt.State, history.Failed) {
+			continue
+		}
+		latest = attempt.FinishedAt
+		if attempt.CountsTowardMaxAttempts == nil {
+			unsure++
+		} else if *attempt.CountsTowardMaxAttempts {
+			counted = append(counted, attempt)
+		}
+	}
+	text := fmt.Sprintf("of %s, %d counted toward ", count(failed, "failed attempt"), len(counted)) +
+		cmp.Or(phrase("the limit of %d", r.App.MaxAttempts), "a limit that is not on record")
+	if unsure > 0 {
+		text += fmt.Sprintf(", and %d more may have", unsure)
+	}
+	if interval := time.Duration(valueOf(r.App.ValidityIntervalMS)) * time.Millisecond; interval > 0 && latest != nil {
+		forgotten := 0
+		for _, attempt := range counted {
+			if attempt.FinishedAt != nil && latest.Sub(*attempt.FinishedAt) > interval {
+				forgotten++
+			}
+		}
+		text += fmt.Sprintf("; a failure counts only for its validity interval of %s, so %d no longer did at the last failure", span(interval), forgotten)
+	}
+	if is(r.App.MaxAttempts, 1) && r.lastAttempt().Number == 1 && is(r.App.State, history.Failed) {
+		text += "; a limit of 1 allows no retry, even after a failure that does not count"
+		if len(counted) == 0 && unsure == 0 {
+			r.advise("Allow at least 2 attempts, so that YARN retries after a failure that is not the application's.")
+		}
+	}
+	r.add(fact{kind: history.EvidenceAttemptLimit, text: text, subject: r.App.ID})
+}

@@ -1,0 +1,40 @@
+package explain
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/yarntrail/yarntrail/internal/history"
+)
+
+// logsCommand fetches the logs of the container that failed first, or else of the whole app.
+func (d *Dossier) logsCommand() *string {
+	mayHaveRun := func(c history.Container) bool { return !is(c.Started, false) }
+	if !slices.ContainsFunc(d.Samples, mayHaveRun) && !slices.ContainsFunc(d.Attempts, func(a history.Attempt) bool { return a.RegisteredAt != nil }) {
+		return nil
+	}
+	command := "yarn logs -applicationId " + d.App.ID + option("-appOwner", valueOf(d.App.User))
+	// Where a worker failed, the AM's log matters too.
+	if c := d.firstFailure(); c != nil && is(c.IsAM, true) && is(c.Started, true) && is(d.App.State, history.Failed) {
+		command += option("-containerId", c.ID)
+	}
+	return &command
+}
+
+var (
+	plainWord = regexp.MustCompile(`^\w[\w.@/-]*$`)
+	// A terminal acts on control characters before any quote can, and shells differ on \ and ! within quotes.
+	quotable = regexp.MustCompile(`^[\pL\pM\pN\pP\pS ]+$`)
+)
+
+// option is empty for a value that cannot be pasted safely.
+func option(name, value string) string {
+	switch {
+	case plainWord.MatchString(value):
+		return " " + name + " " + value
+	case quotable.MatchString(value) && !strings.ContainsAny(value, `\!`+"\uFFFD") && !strings.HasPrefix(value, "-"):
+		return " " + name + " '" + strings.ReplaceAll(value, "'", `'\''`) + "'"
+	}
+	return ""
+}

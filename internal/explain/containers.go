@@ -1,0 +1,305 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/history"
+)
+
+// Exit codes that do not come from the program.
+const (
+	exitNotLaunched    events.ExitStatus = -1
+	exitNotExecutable  events.ExitStatus = 126
+	exitNotFound       events.ExitStatus = 127
+	exitSIGKILL        events.ExitStatus = 137
+	exitSIGTERM        events.ExitStatus = 143
+	exitLostInRecovery events.ExitStatus = 154
+)
+
+// realOutcome sees through a clean-up that reached the RM before the node's report of a failure did.
+func realOutcome(outcome, onNode *events.Outcome) events.Outcome {
+	cleanedUp := is(outcome, events.OutcomeAttemptEnded) || is(outcome, events.OutcomeReleased)
+	if cleanedUp && (is(onNode, events.OutcomeOutOfMemory) || is(onNode, events.OutcomeLocalizationFailed)) {
+		return *onNode
+	}
+	return valueOf(outcome)
+}
+
+func outcomeOf(c history.Container) events.Outcome { return realOutcome(c.Outcome, c.NMOutcome) }
+
+func isFailure(c history.Container) bool {
+	switch outcomeOf(c) {
+	case events.OutcomeFailed, events.OutcomeOutOfMemory, events.OutcomeLocalizationFailed, events.OutcomePreempted, events.OutcomeNodeLost:
+		return true
+	case events.OutcomeKilled:
+		return slices.Contains([]events.ExitStatus{exitSIGKILL, exitSIGTERM, events.ExitKilledByNodeScheduler, events.ExitKilledForExcessLogs}, valueOf(c.ExitStatus))
+	default:
+		return false
+	}
+}
+
+// failures lists the real failures among the samples, oldest first. What ends with or after its attempt is a consequence.
+func (d *Dossier) failures() []history.Container {
+	failures := slices.DeleteFunc(slices.Clone(d.Samples), func(c history.Container) bool {
+		attempt := d.attempt(c.AttemptID)
+		if is(c.IsAM, true) {
+			return !isFailure(c) || (attempt.State != nil && *attempt.State != history.Failed)
+		}
+		late := attempt.FinishedAt != nil && c.FinishedAt != nil && c.FinishedAt.After(*attempt.FinishedAt)
+		return !isFailure(c) || (late && (outcomeOf(c) == events.OutcomeFailed || outcomeOf(c) == events.OutcomeKilled))
+	})
+	endOf := func(c history.Container) time.Time { return *cmp.Or(c.FinishedAt, &c.LastSeenAt) }
+	slices.SortFunc(failures, func(a, b history.Container) int { return cmp.Or(endOf(a).Compare(endOf(b)), cmp.Compare(a.ID, b.ID)) })
+	return failures
+}
+
+func (d *Dossier) firstFailure() *history.Container {
+	if failures := d.failures(); len(failures) > 0 {
+		return &failures[0]
+	}
+	return nil
+}
+
+func wordsOn(c history.Container) *string {
+	if outcomeOf(c) != valueOf(c.Outcome) {
+		return c.NMDiagnostics
+	}
+	return cmp.Or(c.Diagnostics, c.NMDiagnostics)
+}
+
+// judgeContainer gives a predicate for its text, and the verdict that holds if the container was the last AM.
+func (d *Dossier) judgeContainer(c history.Container) finding {
+	switch outcomeOf(c) {
+	case events.OutcomeOutOfMemory:
+		return judgeMemoryKill(c)
+	case events.OutcomeLocalizationFailed:
+		return judgeLocalization(c)
+	case events.OutcomePreempted:
+		return finding{verdict: history.VerdictAMPreempted, blame: history.BlamePlatform, text: "was preempted", advice: []string{avoidPreemption}}
+	case events.OutcomeNodeLost:
+		text := "went down with its node" + phrase(" %s", c.Node)
+		if outage := d.outageAround(c); outage != nil {
+			text += ", which became " + *outage.State
+		}
+		return finding{verdict: history.VerdictNodeLost, blame: history.BlamePlatform, text: text, advice: []string{lookAtNode(c)}}
+	default:
+		return judgeExit(c)
+	}
+}
+
+const avoidPreemption = "Preemption takes back what a queue holds beyond its guarantee. Use a queue with more guaranteed capacity, or hold less."
+
+func lookAtNode(c history.Container) string {
+	return "Have the cluster's operators look at " + cmp.Or(valueOf(c.Host), "the node") + " and its NodeManager's log."
+}
+
+func judgeExit(c history.Container) finding {
+	f := finding{verdict: history.VerdictAMExited, blame: history.BlameUnknown}
+	if c.ExitStatus == nil {
+		f.text = "failed with an exit code that is not on record"
+		return f
+	}
+	switch status := *c.ExitStatus; status {
+	case events.ExitSuccess:
+		f.blame, f.text = history.BlameApplication, "exited with code 0 without telling the RM that it was done"
+		f.advice = []string{"An AM must unregister before it exits. Look for an early System.exit in its code."}
+	case exitSIGKILL, exitSIGTERM:
+		return judgeSignal(c)
+	case events.ExitDisksFailed:
+		f.verdict, f.blame, f.text = history.VerdictAMLaunchFailed, history.BlamePlatform, "could not start, as most disks of its node had failed"
+		f.advice = []string{lookAtNode(c)}
+	case exitNotLaunched:
+		f.verdict, f.text, f.advice = history.VerdictAMLaunchFailed, "could not be launched by its node", []string{lookAtNode(c)}
+	case exitNotExecutable, exitNotFound:
+		f.text = fmt.Sprintf("exited with code %d, which a shell gives for a command that it cannot find or run", status)
+		f.advice = []string{"Check the container's command, and that the node has what it names, such as JAVA_HOME."}
+	case exitLostInRecovery:
+		f.text, f.advice = "ended with code 154, which a restarted NodeManager gives for a container that it cannot find", []string{lookAtNode(c)}
+	case events.ExitKilledForExcessLogs:
+		f.blame, f.text = history.BlameApplication, "was killed for writing too much log"
+		f.advice = []string{"Log less. The limits are under yarn.nodemanager.container-log-monitor."}
+	case events.ExitKilledByResourceManager, events.ExitKilledAfterAppEnd, events.ExitKilledByNodeScheduler:
+		f.blame, f.text = history.BlamePlatform, fmt.Sprintf("was killed by YARN for reasons of its own (status %d)", status)
+		f.advice = []string{lookAtNode(c)}
+	case events.ExitAborted, events.ExitKilledByAppMaster:
+		f.text = fmt.Sprintf("was stopped through YARN (status %d)", status)
+	default:
+		f.blame, f.text = history.BlameApplication, fmt.Sprintf("exited with code %d", status)
+		f.advice = []string{fmt.Sprintf("Exit code %d is the program's own. The reason is in the container's stderr.", status)}
+	}
+	return f
+}
+
+// judgeSignal is for a container whose status is the signal itself. For a kill of its own, YARN gives a negative one.
+func judgeSignal(c history.Container) finding {
+	f := finding{verdict: history.VerdictAMExited, blame: history.BlameUnknown, text: "got SIGTERM (exit code 143)"}
+	host := cmp.Or(valueOf(c.Host), "its host")
+	if c.FinishedAt != nil {
+		host += " around " + instant(*c.FinishedAt)
+	}
+	f.advice = []string{"Look for what sent the signal on " + host + ". A JVM with -XX:OnOutOfMemoryError sends it to itself."}
+	if is(c.ExitStatus, exitSIGKILL) {
+		f.text = "got SIGKILL (exit code 137)"
+		f.advice = []string{"Look in the kernel log of " + host + " for the out-of-memory killer."}
+	}
+	if is(c.NMExitStatus, *c.ExitStatus) {
+		f.text += " from outside YARN, as its node saw no memory kill and no request to stop it"
+	}
+	return f
+}
+
+var memoryUse = regexp.MustCompile(`([\d.]+ ?\w?B) of ([\d.]+ ?\w?B) physical memory used; ([\d.]+ ?\w?B) of ([\d.]+ ?\w?B) virtual`)
+
+func judgeMemoryKill(c history.Container) finding {
+	f := finding{verdict: history.VerdictAMOutOfMemory, blame: history.BlameApplication}
+	said := new(valueOf(c.Diagnostics) + "\n" + valueOf(c.NMDiagnostics))
+	use := memoryUse.FindStringSubmatch(*said)
+	if is(c.ExitStatus, events.ExitExceededVirtualMemory) || is(c.NMExitStatus, events.ExitExceededVirtualMemory) {
+		f.text = "was killed for passing its limit of virtual memory"
+		if use != nil {
+			f.text += fmt.Sprintf(" (%s of %s), while it used %s of its %s of physical memory", use[3], use[4], use[1], use[2])
+		}
+		f.advice = []string{"The limit of virtual memory is the container's size times yarn.nodemanager.vmem-pmem-ratio. " +
+			"Ask for a larger container, or have the ratio raised or yarn.nodemanager.vmem-check-enabled set to false."}
+		return f
+	}
+	f.text = "was killed for passing its limit of physical memory"
+	if use != nil {
+		f.text += fmt.Sprintf(" (%s of %s)", use[1], use[2])
+	}
+	role := "its workers"
+	if is(c.IsAM, true) {
+		role = "the AM"
+	}
+	f.advice = []string{"Give " + role + " more memory" + phrase(" than %d MB", c.MemoryMB) + ", or use less. Memory outside the Java heap counts too."}
+	return f
+}
+
+func judgeLocalization(c history.Container) finding {
+	f := finding{verdict: history.VerdictLocalizationFailed, blame: history.BlameUnknown, text: "could not start, as its node failed to fetch its files"}
+	switch said := new(valueOf(c.Diagnostics) + "\n" + valueOf(c.NMDiagnostics)); {
+	case mentions(said, "No space left", "DiskErrorException", "valid local directory"):
+		f.blame, f.text = history.BlamePlatform, "could not start, as its node had no disk for its files"
+		f.advice = []string{lookAtNode(c)}
+	case mentions(said, "nm-local-dir", "usercache", "nmPrivate"):
+		// The file at fault may be the node's own.
+		f.advice = []string{lookAtNode(c)}
+	case mentions(said, "does not exist", "changed on src filesystem"):
+		f.blame, f.text = history.BlameUser, "could not start, as a file that it needs was missing or had changed"
+		f.advice = []string{"Check that the file exists where every node can read it, and that nothing deletes or replaces it while the application runs."}
+	default:
+		f.advice = []string{"Check that the node can reach and read the files that the application lists."}
+	}
+	return f
+}
+
+func (r *report) addFirstFailure() {
+	c := r.firstFailure()
+	if c == nil {
+		return
+	}
+	role := "a container"
+	if is(c.IsAM, true) {
+		role = "the AM"
+	} else if c.IsAM != nil {
+		role = "a worker"
+	}
+	if outcomeOf(*c) != events.OutcomeNodeLost {
+		role += phrase(" on %s", c.Host)
+	}
+	found := r.judgeContainer(*c)
+	text := "the first failure: " + role + " " + found.text
+	if outcomeOf(*c) == events.OutcomeOutOfMemory {
+		text += phrase("; its exit code %d is only the signal of that kill", c.ProcessExitCode)
+	}
+	r.add(fact{kind: history.EvidenceFirstFailure, text: text, quote: wordsOn(*c), time: c.FinishedAt, subject: c.ID})
+	r.advise(found.advice...)
+}
+
+// endings are the words for each outcome, failures first.
+var endings = []struct {
+	outcome events.Outcome
+	words   string
+}{
+	{events.OutcomeFailed, "failed"},
+	{events.OutcomeOutOfMemory, "killed for memory"},
+	{events.OutcomeLocalizationFailed, "without their files"},
+	{events.OutcomeNodeLost, "lost with a node"},
+	{events.OutcomePreempted, "preempted"},
+	{events.OutcomeKilled, "killed"},
+	{events.OutcomeExpired, "expired"},
+	{events.OutcomeSucceeded, "succeeded"},
+	{events.OutcomeStoppedByAM, "stopped by the AM"},
+	{events.OutcomeReleased, "given back by the AM"},
+	{events.OutcomeAttemptEnded, "cleaned up when an attempt ended"},
+	{events.OutcomeUnknown, "with an unknown end"},
+	{"", "live"},
+}
+
+func (r *report) addContainers() {
+	var (
+		total uint64
+		parts []string
+	)
+	for _, ending := range endings {
+		if n := r.tally(ending.outcome).Containers; n > 0 {
+			total += n
+			parts = append(parts, fmt.Sprintf("%d %s", n, ending.words))
+		}
+	}
+	if total == 0 {
+		return
+	}
+	text := count(total, "container") + " on record: " + list(parts)
+	if r.tally(events.OutcomeStoppedByAM).Started+r.tally(events.OutcomeAttemptEnded).Started > 0 {
+		text += "; exit code 143 from a stop or a clean-up is no failure"
+	}
+	r.add(fact{kind: history.EvidenceContainers, text: text, subject: r.App.ID})
+	r.addExpiry()
+	r.addPreemption()
+}
+
+func (d *Dossier) firstSample(outcome events.Outcome) (first history.Container) {
+	for _, c := range d.Samples {
+		if is(c.Outcome, outcome) && (first.ID == "" || c.LastSeenAt.Before(first.LastSeenAt)) {
+			first = c
+		}
+	}
+	return first
+}
+
+func (r *report) addExpiry() {
+	c := r.firstSample(events.OutcomeExpired)
+	if c.ID == "" {
+		return
+	}
+	text := "the AM held a container"
+	if c.AllocatedAt != nil && c.FinishedAt != nil {
+		text += " for " + span(c.FinishedAt.Sub(*c.AllocatedAt))
+	}
+	r.add(fact{kind: history.EvidenceContainers, text: text + " and neither started nor released it, so it expired", time: c.FinishedAt, subject: c.ID})
+	r.advise("An AM should start or release each container that it gets. Check its log for failures to reach " + cmp.Or(valueOf(c.Host), "the node") + ".")
+}
+
+func (r *report) addPreemption() {
+	lost := r.tally(events.OutcomePreempted)
+	if lost.Containers == 0 {
+		return
+	}
+	text := "preemption took " + count(lost.Containers, "container")
+	if lost.HeldSeconds != nil {
+		text += ", held for " + span(time.Duration(*lost.HeldSeconds)*time.Second) + " in all"
+	}
+	// The RM's total is 0 in releases that do not keep it.
+	if total := valueOf(r.App.PreemptedMemorySeconds); total > 0 {
+		lost.MemorySeconds = &total
+	}
+	first := r.firstSample(events.OutcomePreempted)
+	r.add(fact{kind: history.EvidencePreemption, text: text + phrase(" (%d MB-seconds)", lost.MemorySeconds), time: first.FinishedAt, subject: first.ID})
+	r.advise(avoidPreemption)
+}

@@ -1,0 +1,182 @@
+package explain
+
+import (
+	"time"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/history"
+)
+
+// Dossier is what an explanation rests on. The first group of fields is the app's own record.
+// Its methods then say what to ask about the rest of the cluster.
+type Dossier struct {
+	App history.App
+	// Attempts are the latest ones, oldest first.
+	Attempts []history.Attempt
+	// Samples hold the first container to end in each way, for each attempt and role. So every AM is there.
+	Samples []history.Container
+	Tallies []Tally
+	Gaps    []history.Gap
+
+	// Scenes has an entry for each of Suspects, by container id.
+	Scenes map[string]Scene
+	// Holders and Nodes are as of Inquiry.At. Nodes has the last event of each host.
+	Holders []history.Holder
+	Nodes   []history.NodeEvent
+	// Runs are earlier runs of the same job, newest first.
+	Runs []Run
+}
+
+// Tally sums up the containers of an app that ended in one way.
+type Tally struct {
+	Outcome    *events.Outcome
+	NMOutcome  *events.Outcome
+	Containers uint64
+	Started    uint64
+	// Unwitnessed containers may have run, and no node spoke of them.
+	Unwitnessed uint64
+	// HeldSeconds and MemorySeconds are nil unless they are known for every container.
+	HeldSeconds, MemorySeconds *uint64
+}
+
+// Scene is what happened on a host around the time that a container ended there.
+type Scene struct {
+	Events     []history.NodeEvent
+	Neighbours []Neighbour
+}
+
+// Neighbour counts the containers of another app that ended at a scene.
+type Neighbour struct {
+	AppID         string
+	User          *string
+	Ended, Failed uint64
+}
+
+// Run is an earlier run of a job.
+type Run struct {
+	AppID       string
+	FinalStatus *events.FinalStatus
+	// AM and Workers are given only for the latest success.
+	AM, Workers Memory
+}
+
+// Memory is the most that any of some containers was given, and the most that any used.
+type Memory struct{ AskedMB, PeakMB *uint32 }
+
+const (
+	// Vicinity is how far a scene's neighbours reach to either side in time.
+	Vicinity = 5 * time.Minute
+	// NodeExpiry is how long after a node's death the RM may call it lost, by default.
+	NodeExpiry = 14 * time.Minute
+)
+
+// Suspects returns the containers whose hosts are worth a look: the first to fail, and the AM whose failure ended the app.
+func (d *Dossier) Suspects() (suspects []history.Container) {
+	for _, c := range []*history.Container{d.firstFailure(), d.fatalAM()} {
+		if c != nil && c.Host != nil && c.FinishedAt != nil && (len(suspects) == 0 || suspects[0].ID != c.ID) {
+			suspects = append(suspects, *c)
+		}
+	}
+	return suspects
+}
+
+// WantsRuns reports whether earlier runs of the job would add anything.
+func (d *Dossier) WantsRuns() bool {
+	failed := is(d.App.FinalStatus, events.StatusFailed) || is(d.App.State, history.Failed)
+	return d.App.Name != nil && d.App.User != nil && len(d.Attempts) > 0 &&
+		(failed || d.tally(events.OutcomeOutOfMemory).Containers > 0)
+}
+
+// Inquiry says what to find out about the wait that matters most.
+type Inquiry struct {
+	// At is an instant within the wait, or zero for the end of the record.
+	At time.Time
+	// Queue is set if its holders are wanted.
+	Queue string
+	Nodes bool
+}
+
+// Inquiry is zero if the app did not wait.
+func (d *Dossier) Inquiry() (inquiry Inquiry) {
+	wait := d.mainWait()
+	if wait == nil {
+		return inquiry
+	}
+	if length, over := d.lengthOf(*wait); over {
+		inquiry.At = wait.Since.Add(length / 2).Truncate(time.Millisecond)
+	}
+	switch {
+	case mayLackNodes(*wait):
+		inquiry.Nodes = true
+	case wait.Reason != events.WaitAMStarting && wait.Reason != events.WaitNoNodeFits:
+		inquiry.Queue = valueOf(d.App.Queue)
+	}
+	return inquiry
+}
+
+// AllNodesDown reports whether every node on record was out of service. Healthy nodes may be missing from
+// the record, so Holders must then have those of the whole cluster.
+func (d *Dossier) AllNodesDown() bool {
+	return len(d.Nodes) > 0 && len(outOfService(d.Nodes)) == len(d.Nodes)
+}
+
+func (d *Dossier) lastAttempt() *history.Attempt {
+	if len(d.Attempts) == 0 {
+		return nil
+	}
+	return &d.Attempts[len(d.Attempts)-1]
+}
+
+func (d *Dossier) attempt(id string) history.Attempt {
+	for _, attempt := range d.Attempts {
+		if attempt.ID == id {
+			return attempt
+		}
+	}
+	return history.Attempt{}
+}
+
+func (d *Dossier) amOf(attempt history.Attempt) *history.Container {
+	for i, c := range d.Samples {
+		if is(attempt.AMContainerID, c.ID) {
+			return &d.Samples[i]
+		}
+	}
+	return nil
+}
+
+func (d *Dossier) fatalAM() *history.Container {
+	if last := d.lastAttempt(); last != nil && is(d.App.State, history.Failed) {
+		return d.amOf(*last)
+	}
+	return nil
+}
+
+// tally adds up the containers that really ended in a way.
+func (d *Dossier) tally(outcome events.Outcome) Tally {
+	sum := Tally{HeldSeconds: new(uint64), MemorySeconds: new(uint64)}
+	for _, t := range d.Tallies {
+		if realOutcome(t.Outcome, t.NMOutcome) == outcome {
+			sum.Containers += t.Containers
+			sum.Started += t.Started
+			sum.HeldSeconds, sum.MemorySeconds = add(sum.HeldSeconds, t.HeldSeconds), add(sum.MemorySeconds, t.MemorySeconds)
+		}
+	}
+	return sum
+}
+
+func add(a, b *uint64) *uint64 {
+	if a == nil || b == nil {
+		return nil
+	}
+	return new(*a + *b)
+}
+
+func is[T comparable](known *T, value T) bool { return known != nil && *known == value }
+
+func valueOf[T any](known *T) (value T) {
+	if known != nil {
+		value = *known
+	}
+	return value
+}
