@@ -10,8 +10,11 @@ groups:
         annotations:
           summary: Restart the {{ $labels.daemon }} publisher on {{ $labels.host }} before its log rotates away. If all are silent, check Kafka and the collectors.
 
+      # A cluster whose RM publisher never started has no series for it.
       - alert: YarntrailNoResourceManagerPublisher
-        expr: max by (yarn_cluster) (yarntrail_publishers{daemon="rm", status="live"}) == 0
+        expr: >-
+          max by (yarn_cluster) (yarntrail_publishers)
+            unless on (yarn_cluster) yarntrail_publishers{daemon="rm", status="live"} > 0
         for: 5m
         labels: {severity: critical}
         annotations:

@@ -28,6 +28,15 @@ tests:
         expr: sum without (alertname, alertstate, severity) (ALERTS{alertname="YarntrailNoResourceManagerPublisher", alertstate="firing"})
         exp_samples: [{labels: '{yarn_cluster="prod"}', value: 1}]
 
+  - name: the RM publisher never starts
+    interval: 1m
+    input_series:
+      - {series: 'yarntrail_publishers{yarn_cluster="prod", daemon="nm", status="live"}', values: 9+0x10}
+    promql_expr_test:
+      - eval_time: 6m
+        expr: sum without (alertname, alertstate, severity) (ALERTS{alertname="YarntrailNoResourceManagerPublisher", alertstate="firing"})
+        exp_samples: [{labels: '{yarn_cluster="prod"}', value: 1}]
+
   - name: one publisher stays behind and one catches up
     interval: 1m
     input_series:

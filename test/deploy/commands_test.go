@@ -2,11 +2,14 @@ package deploy
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/test/rig"
 )
@@ -18,6 +21,7 @@ func TestEveryHelpHasAnExample(t *testing.T) {
 	for _, name := range []string{
 		"publisher", "publisher rm", "publisher nm", "publisher import", "query",
 		"collector", "collector run", "collector rebuild", "collector delete-cluster",
+		"yarntrail", "yarntrail up", "yarntrail why", "yarntrail apps", "yarntrail containers",
 	} {
 		words := strings.Fields(name + " --help")
 		words[0] = rig.Binary(t, words[0])
@@ -52,4 +56,24 @@ func TestAMistakeGivesOneLineThatSaysWhatToFix(t *testing.T) {
 		assert.Contains(t, string(output), advice, line)
 		assert.Equal(t, 1, strings.Count(string(output), "\n"), "%s: %s", line, output)
 	}
+}
+
+func TestAnUnreadableLogSaysWhatToFix(t *testing.T) {
+	t.Parallel()
+	// Root may read anything, so it runs a copy as another user, who cannot enter t.TempDir.
+	dir, err := os.MkdirTemp("", "yarntrail-denied-") //nolint:usetesting // see above
+	require.NoError(t, err)
+	defer os.RemoveAll(dir)
+	require.NoError(t, os.Chmod(dir, 0o777))
+	run(t, dir, "install", rig.Binary(t, "publisher"), "publisher")
+	require.NoError(t, os.Chmod(write(t, dir+"/hadoop-yarn-nodemanager-worker1.log", ""), 0))
+
+	command := exec.Command(dir+"/publisher", "nm", "--check", "--rest", "none", "--kafka", closedPort(t), "--state", dir+"/state", "--log", dir)
+	command.Dir, command.Env = dir, []string{"TMPDIR=" + dir}
+	if os.Geteuid() == 0 {
+		command.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65532, Gid: 65532}}
+	}
+	output, err := command.CombinedOutput()
+	assert.Error(t, err)
+	assert.Regexp(t, `^.*permission denied; run as a user who may read it\n$`, string(output))
 }

@@ -115,8 +115,9 @@ func TestManifestsConfigureTheBinaries(t *testing.T) {
 			return nil
 		}
 		pod := workload.Spec.Template.Spec
-		for _, c := range pod.Containers {
+		for i, c := range pod.Containers {
 			if c.Name == "resourcemanager" {
+				assert.Zero(t, i, "the RM must stay the pod's default container")
 				continue
 			}
 			dir := t.TempDir()

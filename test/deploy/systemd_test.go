@@ -62,6 +62,13 @@ func TestUnitsConfigureTheBinaries(t *testing.T) {
 	assert.NoDirExists(t, dir+"/var/lib", "a check as root would leave a state folder that the service cannot write")
 }
 
+func TestACrashedServiceIsRestarted(t *testing.T) {
+	t.Parallel()
+	common := read(t, units, "yarntrail-.service.d/common.conf")
+	assert.Contains(t, common, "\nRestart=on-failure\n")
+	assert.NotContains(t, common, "RestartPreventExitStatus", "a panic exits with the status of a bad flag")
+}
+
 func TestSystemdAcceptsTheUnits(t *testing.T) {
 	t.Parallel()
 	analyze, dir := rig.Need(t, "systemd-analyze"), t.TempDir()
