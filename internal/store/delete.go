@@ -15,17 +15,23 @@ var appTables = []string{"event_log", "container_facts", "attempt_facts", "wait_
 // expiryRound is the most apps in one round. Its marks must fit one block, to appear all at once.
 const expiryRound = 500_000
 
-// An app with no known state is what a late event left of an expired one, unless a container of it still lives.
+// Only an app's own end is sure. In a rebuild, an import or a backlog, a live app can look abandoned
+// or stateless until its other events arrive, so those two wait for arrivals to cease.
 const markExpired = `
 	INSERT INTO app_facts (app_id, cluster, rank, moved_at)
-	WITH old AS (
-		SELECT app_id, cluster, ended FROM merged_apps
-		WHERE NOT expired AND last_seen_at < fromUnixTimestamp64Milli({cutoff:Int64}) AND (ended OR stage = 0 OR lost_track))
+	WITH
+		fromUnixTimestamp64Milli({cutoff:Int64}) AS cutoff,
+		old AS (
+			SELECT app_id, cluster, arrived_at, ended, end_state IS NOT NULL AS has_end FROM merged_apps
+			WHERE NOT expired AND last_seen_at < cutoff AND (ended OR stage = 0 OR lost_track)),
+		stateless AS (SELECT app_id FROM old WHERE NOT ended)
 	SELECT app_id, cluster, 'expired', fromUnixTimestamp64Milli({round:Int64}) FROM old
-	WHERE ended OR (app_id, cluster) NOT IN (
-		SELECT app_id, cluster FROM container_facts FINAL
-		WHERE app_id IN (SELECT app_id FROM old WHERE NOT ended)
-			AND rm_finished_at IS NULL AND nm_finished_at IS NULL AND (nm_created_at IS NOT NULL OR rm_seen))
+	WHERE has_end
+		OR (ended AND arrived_at < greatest(cutoff, now() - INTERVAL 1 HOUR))
+		OR (app_id, cluster) IN (SELECT app_id, cluster FROM expired_apps WHERE app_id IN stateless)
+		OR (arrived_at < cutoff AND (app_id, cluster) NOT IN (
+			SELECT app_id, cluster FROM container_facts FINAL
+			WHERE app_id IN stateless AND rm_finished_at IS NULL AND nm_finished_at IS NULL AND (nm_created_at IS NOT NULL OR rm_seen)))
 	LIMIT {most:UInt64}`
 
 // Expire removes the ended apps that have no event since the cutoff, and older rejects and heartbeats,
@@ -72,6 +78,9 @@ func (s *Store) purgeExpired(ctx context.Context) error {
 	}
 	for _, number := range rounds {
 		round := clickhouse.Named("round", number)
+		if err := s.execLong(ctx, "INSERT INTO expired_apps SELECT app_id, cluster FROM app_facts WHERE "+marksOfRound, round); err != nil {
+			return fmt.Errorf("note expired apps: %w", err)
+		}
 		for _, table := range appTables {
 			condition := "(app_id, cluster) IN (SELECT app_id, cluster FROM app_facts WHERE " + marksOfRound + ")"
 			if table == "app_facts" {
@@ -92,11 +101,15 @@ func (s *Store) purgeExpired(ctx context.Context) error {
 func (s *Store) DeleteCluster(ctx context.Context, name string) error {
 	cluster := clickhouse.Named("cluster", name)
 	found := false
-	for _, table := range slices.Concat(appTables, []string{"activation_facts", "heartbeats"}) {
+	for _, table := range slices.Concat(appTables, []string{"activation_facts", "heartbeats", "expired_apps", "reject_log"}) {
+		condition := "cluster = {cluster:String}"
+		if table == "reject_log" {
+			condition = "position(concat(value, toString(headers)), concat('/clusters/', {cluster:String}, '/')) > 0"
+		}
 		var rows uint64
-		err := s.conn.QueryRow(ctx, "SELECT count() FROM "+table+" WHERE cluster = {cluster:String}", cluster).Scan(&rows)
+		err := s.conn.QueryRow(ctx, "SELECT count() FROM "+table+" WHERE "+condition, cluster).Scan(&rows)
 		if err == nil && rows > 0 {
-			found, err = true, s.deleteRows(ctx, table, "cluster = {cluster:String}", cluster)
+			found, err = true, s.deleteRows(ctx, table, condition, cluster)
 		}
 		if err != nil {
 			return s.describe(err)

@@ -96,6 +96,22 @@ func TestRetentionRemovesWholeEndedApps(t *testing.T) {
 	assert.Len(t, stack.All[history.Event](t, r.Client, "/apps/"+appID(2)+"/events"), 6, "old events of a recent app stay")
 }
 
+func TestRetentionSparesAnAppWhoseEventsAreStillArriving(t *testing.T) {
+	r := stack.StartReader(t)
+	whole := life("a", 1, day(1), day(2))
+	r.Insert(t, whole[0], whole[len(whole)-1]) // an ended container, ahead of the RM's word that its app runs
+	r.Insert(t, append(life("a", 2, day(1), time.Time{}),
+		events.New(events.RMSource("a"), events.RMActivated, "rm", "", day(3), events.Activation{}))...)
+
+	removed, err := r.Store.Expire(t.Context(), day(10))
+	require.NoError(t, err)
+	assert.Zero(t, removed)
+
+	removed, err = r.Store.Expire(t.Context(), time.Now().Add(time.Minute))
+	require.NoError(t, err)
+	assert.EqualValues(t, 2, removed, "once nothing has arrived for a whole retention")
+}
+
 func TestDeleteClusterLeavesTheOthers(t *testing.T) {
 	r := stack.StartReader(t)
 	for n, cluster := range []string{"a", "b"} {
@@ -103,7 +119,11 @@ func TestDeleteClusterLeavesTheOthers(t *testing.T) {
 			events.New(events.RMSource(cluster), events.RMActivated, "rm", "", day(1), events.Activation{}),
 			events.New(events.RMSource(cluster), events.PublisherHeartbeat, "h", "", day(1), events.Heartbeat{Log: "x", IntervalMS: 1}))...)
 	}
+	var rejects store.Batch
+	rejects.Reject(store.Reject{Time: day(1), Value: []byte(`{"source":"/clusters/a/rm"`)})
+	require.NoError(t, r.Store.Insert(t.Context(), &rejects))
 	require.NoError(t, r.Store.DeleteCluster(t.Context(), "a"))
+	assert.Empty(t, stack.All[history.Reject](t, r.Client, "/rejects"))
 	assert.Equal(t, "1 1 1 1 1", appsIn(t, r, tables))
 
 	var left []string

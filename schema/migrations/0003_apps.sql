@@ -31,12 +31,23 @@ CREATE TABLE IF NOT EXISTS app_facts
     first_seen_at            SimpleAggregateFunction(min, Nullable(DateTime64(3, 'UTC'))) CODEC(ZSTD(1)),
     last_seen_at             SimpleAggregateFunction(max, Nullable(DateTime64(3, 'UTC'))) CODEC(ZSTD(1)),
     rm_last_seen_at          SimpleAggregateFunction(max, Nullable(DateTime64(3, 'UTC'))) CODEC(ZSTD(1)),
-    nm_seen                  SimpleAggregateFunction(max, UInt8)
+    nm_seen                  SimpleAggregateFunction(max, UInt8),
+    -- Only retention reads this: more of an app's events may be on their way.
+    arrived_at               SimpleAggregateFunction(max, DateTime('UTC')) CODEC(ZSTD(1))
 )
 ENGINE = AggregatingMergeTree
 PRIMARY KEY (length(app_id), app_id)
 ORDER BY (length(app_id), app_id, cluster, rank, moved_at)
 SETTINGS index_granularity = 256, fsync_after_insert = 1, fsync_part_directory = 1;
+
+-- The apps that retention has removed, so that it knows what a late event brings back of one.
+CREATE TABLE IF NOT EXISTS expired_apps
+(
+    app_id  String CODEC(ZSTD(1)),
+    cluster LowCardinality(String)
+)
+ENGINE = ReplacingMergeTree
+ORDER BY (length(app_id), app_id, cluster);
 
 CREATE MATERIALIZED VIEW IF NOT EXISTS app_facts_from_feed TO app_facts AS
 WITH
@@ -94,7 +105,8 @@ SELECT
     max(time) AS last_seen_at,
     -- The publisher closes its books on a stopped RM as late as the next one starts. That is no word from an RM.
     maxIfOrNull(time, origin = 'rm' AND type NOT IN ('yarntrail.container.orphaned.v1', 'yarntrail.attempt.tallied.v1')) AS rm_last_seen_at,
-    max(origin = 'nm') AS nm_seen
+    max(origin = 'nm') AS nm_seen,
+    now('UTC') AS arrived_at
 FROM event_feed
 WHERE app_id != '' AND type != 'yarntrail.container.reported.v1'
 GROUP BY app_id, cluster;
@@ -145,6 +157,7 @@ FROM
         assumeNotNull(min(f.first_seen_at)) AS first_seen_at,
         assumeNotNull(max(f.last_seen_at)) AS last_seen_at,
         max(f.rm_last_seen_at) AS rm_last_seen_at,
+        max(f.arrived_at) AS arrived_at,
         max(f.nm_seen) AS nm_seen
     FROM app_facts AS f FINAL
     GROUP BY app_id, cluster
