@@ -53,8 +53,7 @@ func (d *Dossier) judgeTimeout(am history.Container) finding {
 	case outage != nil && is(outage.State, "LOST"):
 		f.blame, f.advice = history.BlamePlatform, []string{lookAtNode(am)}
 		f.text += ", on a node that was then found lost"
-	case outage == nil && am.NMOutcome != nil && !is(am.NMOutcome, events.OutcomeUnknown) && am.FinishedAt != nil &&
-		am.LastSeenAt.Sub(*am.FinishedAt) < time.Minute:
+	case outage == nil && am.NMOutcome != nil && nodeSawEnd(am):
 		// The node obeyed the RM's kill promptly, so it was in touch.
 		f.blame = history.BlameApplication
 		f.text += ", though its node was working"

@@ -28,11 +28,24 @@ func (d *Dossier) outageAround(c history.Container) (nearest *history.NodeEvent)
 		if c.Node != nil && *c.Node != e.Node && *c.Node != e.Host {
 			continue // another NodeManager of that host
 		}
-		if (is(e.State, "LOST") || distance(e) <= Vicinity) && (nearest == nil || distance(e) < distance(*nearest)) {
+		related := distance(e) <= Vicinity
+		if e.Time.Sub(*c.FinishedAt) > time.Second && !is(e.State, "UNHEALTHY") {
+			// A node is called lost long after it fell silent. One that saw the container end was still alive.
+			related = is(e.State, "LOST") && !nodeSawEnd(c)
+		}
+		if related && (nearest == nil || distance(e) < distance(*nearest)) {
 			nearest = &e
 		}
 	}
 	return nearest
+}
+
+func nodeSawEnd(c history.Container) bool {
+	if slices.Contains([]events.Outcome{events.OutcomeAttemptEnded, events.OutcomeNodeLost, events.OutcomeUnknown}, outcomeOf(c)) {
+		return c.NMOutcome != nil && *c.NMOutcome != events.OutcomeUnknown &&
+			c.FinishedAt != nil && c.LastSeenAt.Sub(*c.FinishedAt) < time.Minute
+	}
+	return true
 }
 
 // onlyTriedASickHost reports whether every counted attempt ran on one host, which was failing for several other users too.
@@ -97,8 +110,8 @@ func (r *report) addNeighbours(c history.Container) {
 	}
 	r.add(fact{
 		kind: history.EvidenceNodeFailures, time: c.FinishedAt, subject: *c.Node, related: apps[:min(len(apps), mostNamed)],
-		text: fmt.Sprintf("within %s of that, %s of %s also failed on %s, out of %d of other applications that ended there",
-			span(Vicinity), count(failed, "container"), count(len(apps), "other application"), *c.Host, ended),
+		text: fmt.Sprintf("on %s, %s also had containers fail within %s of that: %d of the %d that others ended there",
+			*c.Host, count(len(apps), "other application"), span(Vicinity), failed, ended),
 	})
 }
 

@@ -31,7 +31,6 @@ func (d *Dossier) notableWaits() []history.Wait {
 		case !over:
 			open = []history.Wait{wait}
 		case wait.Reason == events.WaitAMStarting && length < time.Minute:
-		case wait.Reason == events.WaitNoReasonGiven && length < 10*time.Second:
 		case length > 0:
 			past = append(past, wait)
 		}

@@ -179,8 +179,10 @@ func compareAPIs(t *testing.T, calm, faulty stack.Client) (answers int) {
 	sample := min(len(apps), *faultCount)
 	for i := range sample {
 		path := "/apps/" + apps[i*len(apps)/sample].ID
-		require.JSONEq(t, string(stack.Get[json.RawMessage](t, calm, path)), string(stack.Get[json.RawMessage](t, faulty, path)))
-		answers++
+		for _, record := range []string{path, path + "/explanation"} {
+			require.JSONEq(t, string(stack.Get[json.RawMessage](t, calm, record)), string(stack.Get[json.RawMessage](t, faulty, record)))
+			answers++
+		}
 		for _, list := range []string{"/attempts", "/containers", "/events"} {
 			compareList(path + list)
 		}

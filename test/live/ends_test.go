@@ -50,6 +50,7 @@ func success(p *play) {
 func failureReported(p *play) {
 	app := p.submit(hadoop.Job{Name: "failure-reported", User: "bob"}, "Its AM reports a failure, so it is FINISHED with the final status FAILED.")
 	app.Register(1).Finish("FAILED", "3 tasks failed")
+	app.isJudged("app_failed", "application")
 	app.ends(fields{"state": "FINISHED", "final_status": "FAILED", "diagnostics": "3 tasks failed", "counted_failures": 0, "complete": true},
 		fields{"state": "FINISHED", "counts_toward_max_attempts": false})
 }
@@ -76,6 +77,7 @@ func amCrashesTwice(p *play) {
 	second := app.AwaitAM(2)
 	second.Container.Exit(1)
 	app.AwaitState("FAILED")
+	app.isJudged("am_exited", "application")
 	app.ends(failedApp.with(fields{"counted_failures": 2, "max_attempts": 2, "started_at": nil, "diagnostics": containing("failed 2 times")}),
 		failedAttempt(first, 1, true), failedAttempt(second, 1, true))
 }
@@ -86,6 +88,7 @@ func amTimeout(p *play) {
 	am.Hang()
 	app.AwaitState("FAILED")
 	am.Container.AwaitDone()
+	app.isJudged("am_timed_out", "application")
 	app.ends(failedApp.with(fields{"counted_failures": 1}), failedAttempt(am, nil, true).with(fields{"timed_out": true}))
 	app.has(am.Container, fields{"is_am": true, "started": true, "outcome": "attempt_ended", "exit_status": -100})
 }
@@ -116,6 +119,7 @@ func killedWhileAllocated(p *play) {
 	unfetched := p.allocateUnfetched(am)
 	app.Kill()
 	am.Container.AwaitDone()
+	app.isJudged("killed", "user")
 	app.ends(killedApp, killedAttempt)
 	app.has(unfetched, neverStarted.with(fields{"outcome": "attempt_ended", "exit_status": -100, "ended_from": "ALLOCATED"}))
 }
@@ -138,6 +142,7 @@ func memoryKill(p *play) {
 		c.AwaitEnd()
 	}
 	app.AwaitState("FAILED")
+	app.isJudged("am_out_of_memory", "application")
 	app.ends(failedApp.with(fields{"counted_failures": 1}), failedAttempt(am, -104, true))
 	killed := fields{"outcome": "out_of_memory", "exit_status": -104, "memory_mb": 128, "diagnostics": containing("'PHYSICAL' memory limit")}
 	app.hasOrdinary(worker, killed)
@@ -157,6 +162,7 @@ func failedLocalization(p *play) {
 	app = p.submit(hadoop.Job{Name: "am-file-missing", MissingFile: true, MaxAttempts: 1}, "Its AM needs a file that does not exist.")
 	app.AwaitState("FAILED")
 	id := p.RMs[0].AwaitLog(p.t, app.AttemptID(1)+` MasterContainer: Container: \[ContainerId: (\w+)`)[1]
+	app.isJudged("localization_failed", "user")
 	app.ends(failedApp.with(fields{"counted_failures": 1, "diagnostics": containing("missing.jar")}),
 		fields{"state": "FAILED", "am_container_id": id, "am_exit_status": nil, "counts_toward_max_attempts": true})
 	app.containers[id] = unfetchable.with(fields{"is_am": true})
@@ -169,6 +175,7 @@ func killedByUser(p *play) {
 	app.Kill()
 	worker.AwaitDone()
 	am.Container.AwaitDone()
+	app.isJudged("killed", "user")
 	app.ends(killedApp.with(fields{"diagnostics": containing("killed by user bob")}), killedAttempt)
 	ended := fields{"started": true, "outcome": "attempt_ended", "exit_status": -100, "nm_exit_status": known}
 	app.has(worker, ended)
@@ -178,6 +185,7 @@ func killedByUser(p *play) {
 func rejected(p *play) {
 	app := p.submit(hadoop.Job{Name: "rejected", Queue: "nowhere"}, "Names a queue that does not exist, and gets no attempt.")
 	app.AwaitState("FAILED")
+	app.isJudged("rejected", "user")
 	app.ends(failedApp.with(fields{"counted_failures": 0, "diagnostics": containing("unknown queue: nowhere")}))
 }
 

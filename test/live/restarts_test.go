@@ -41,6 +41,7 @@ func rmRestartWithoutRecovery(p *play) {
 	hadoop.StartAll(p.t, rm)
 	worker.AwaitDone()
 	am.Container.AwaitDone()
+	app.isJudged("abandoned", "platform")
 	app.ends(fields{"state": "ABANDONED", "finished_at": nil, "abandoned_at": known, "final_status": nil},
 		fields{"state": "ABANDONED", "counts_toward_max_attempts": false})
 	app.has(unstarted, orphaned.with(fields{"memory_mb": 512}))

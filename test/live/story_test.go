@@ -22,9 +22,10 @@ import (
 type story struct {
 	*hadoop.App
 
-	sentence string
-	app      fields
-	attempts []fields
+	sentence    string
+	app         fields
+	explanation fields
+	attempts    []fields
 	// containers need not list them all: the judge does.
 	containers map[string]fields
 	// wait is the one reason for which the scheduler held the app back, if it did.
@@ -83,6 +84,10 @@ func (s *story) path(rest string) string { return "/apps/" + s.ID + rest + "?clu
 // ends notes how the app ends, and its attempts. A later RM cannot change that.
 func (s *story) ends(app fields, attempts ...fields) { s.app, s.attempts = app, attempts }
 
+func (s *story) isJudged(verdict, blame string) {
+	s.explanation = fields{"verdict": verdict, "blame": blame}
+}
+
 // succeeds lets the AM report success. Any attempts before its own are given.
 func (s *story) succeeds(am *hadoop.AM, earlier ...fields) {
 	am.Finish("SUCCEEDED", "")
@@ -92,6 +97,7 @@ func (s *story) succeeds(am *hadoop.AM, earlier ...fields) {
 		s.has(am.Container, fields{"is_am": true, "started": true, "outcome": "succeeded", "exit_status": 0})
 	}
 	s.ends(fields{"state": "FINISHED", "final_status": "SUCCEEDED", "complete": true}, append(earlier, last)...)
+	s.isJudged("succeeded", "none")
 }
 
 func (s *story) has(c *hadoop.Container, want fields) {
@@ -129,6 +135,7 @@ func (p *play) seesWait(s *story, want fields) {
 		want.with(fields{"until": nil}).check(t, "the last wait", app.Waits[len(app.Waits)-1])
 		assert.Len(t, withReason(app.Waits, want["reason"]), s.waitSpans+1)
 	})
+	p.sees(s.path("/explanation"), fields{"verdict": "waiting", "summary": containing(", as ")})
 	s.wait = want.with(fields{"until": known})
 	s.waitSpans++
 }
@@ -143,6 +150,10 @@ func (s *site) check(t *testing.T, story *story) {
 		s.checkApp(t, story)
 		s.checkAttempts(t, story)
 		s.checkContainers(t, story)
+	})
+	require.NotEmpty(t, story.explanation, "the scenario must say how %s is judged", story.Name)
+	eventually(t, func(t *assert.CollectT) {
+		story.explanation.check(t, "the explanation of "+story.Name, stack.Get[fields](t, s.history.Client, story.path("/explanation")))
 	})
 	for _, event := range stack.All[history.Event](t, s.history.Client, story.path("/events")) {
 		if slices.Contains(story.ordinary, event.Subject) {
