@@ -9,6 +9,9 @@ import (
 	"github.com/yarntrail/yarntrail/internal/history"
 )
 
+// itsAM begins the text of every judgement of an attempt.
+const itsAM = "its AM "
+
 // judgeAttempt says why an attempt failed. The status that the RM stored for it outranks its AM's container.
 func (d *Dossier) judgeAttempt(attempt history.Attempt) finding {
 	am := valueOf(d.amOf(attempt))
@@ -19,7 +22,7 @@ func (d *Dossier) judgeAttempt(attempt history.Attempt) finding {
 		return d.judgeTimeout(am)
 	case attempt.LaunchFailed:
 		f := finding{
-			verdict: history.VerdictAMLaunchFailed, blame: history.BlameUnknown, text: "the RM could not start its AM" + phrase(" on %s", am.Node),
+			verdict: history.VerdictAMLaunchFailed, blame: history.BlameUnknown, text: itsAM + "could not be started by the RM",
 			advice: []string{"Check that the RM can reach that NodeManager, and that their clocks agree."},
 		}
 		if mentions(attempt.Diagnostics, "ConnectException", "ConnectTimeout", "SocketTimeout", "NoRouteToHost", "UnknownHost", "token is expired", "NMNotYetReady") {
@@ -37,16 +40,16 @@ func (d *Dossier) judgeAttempt(attempt history.Attempt) finding {
 		// Failed localization is the only end of a container that leaves its status unset.
 		am.Outcome = new(events.OutcomeLocalizationFailed)
 	case attempt.CountsTowardMaxAttempts != nil || !isFailure(am):
-		return unknown("its AM ended for a reason that is not on record")
+		return unknown(itsAM + "ended for a reason that is not on record")
 	}
 	f := d.judgeContainer(am)
-	f.text = "its AM " + f.text
+	f.text = itsAM + f.text
 	return f
 }
 
 func (d *Dossier) judgeTimeout(am history.Container) finding {
 	f := finding{
-		verdict: history.VerdictAMTimedOut, blame: history.BlameUnknown, text: "its AM fell silent until the RM gave up on it",
+		verdict: history.VerdictAMTimedOut, blame: history.BlameUnknown, text: itsAM + "fell silent until the RM gave up on it",
 		advice: []string{"Look in the AM's log for a hang or long garbage collection. The RM waits for yarn.am.liveness-monitor.expiry-interval-ms."},
 	}
 	switch outage := d.outageAround(am); {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
@@ -48,7 +49,8 @@ func (d *Dossier) failures() []history.Container {
 	failures := slices.DeleteFunc(slices.Clone(d.Samples), func(c history.Container) bool {
 		attempt := d.attempt(c.AttemptID)
 		if is(c.IsAM, true) {
-			return !isFailure(c) || (attempt.State != nil && *attempt.State != history.Failed)
+			// An AM that timed out is a failure, though its container is only cleaned up.
+			return !is(attempt.State, history.Failed) && (attempt.State != nil || !isFailure(c))
 		}
 		late := attempt.FinishedAt != nil && c.FinishedAt != nil && c.FinishedAt.After(*attempt.FinishedAt)
 		return !isFailure(c) || (late && (outcomeOf(c) == events.OutcomeFailed || outcomeOf(c) == events.OutcomeKilled))
@@ -186,6 +188,9 @@ func judgeLocalization(c history.Container) finding {
 	case mentions(said, "No space left", "DiskErrorException", "valid local directory"):
 		f.blame, f.text = history.BlamePlatform, "could not start, as its node had no disk for its files"
 		f.advice = []string{lookAtNode(c)}
+	case mentions(said, "BlockMissingException"):
+		f.blame, f.text = history.BlamePlatform, "could not start, as HDFS had lost a block of a file that it needs"
+		f.advice = []string{"Have the DataNodes checked. `hdfs fsck` shows which files lack blocks."}
 	case mentions(said, "nm-local-dir", "usercache", "nmPrivate"):
 		// The file at fault may be the node's own.
 		f.advice = []string{lookAtNode(c)}
@@ -212,12 +217,19 @@ func (r *report) addFirstFailure() {
 	if outcomeOf(*c) != events.OutcomeNodeLost {
 		role += phrase(" on %s", c.Host)
 	}
-	found := r.judgeContainer(*c)
+	found, quote := r.judgeContainer(*c), wordsOn(*c)
+	if attempt := r.attempt(c.AttemptID); is(c.IsAM, true) && is(attempt.State, history.Failed) {
+		found = r.judgeAttempt(attempt)
+		found.text = strings.TrimPrefix(found.text, itsAM)
+		if !isFailure(*c) {
+			quote = nil
+		}
+	}
 	text := "the first failure: " + role + " " + found.text
 	if outcomeOf(*c) == events.OutcomeOutOfMemory {
 		text += phrase("; its exit code %d is only the signal of that kill", c.ProcessExitCode)
 	}
-	r.add(fact{kind: history.EvidenceFirstFailure, text: text, quote: wordsOn(*c), time: c.FinishedAt, subject: c.ID})
+	r.add(fact{kind: history.EvidenceFirstFailure, text: text, quote: quote, time: c.FinishedAt, subject: c.ID})
 	r.advise(found.advice...)
 }
 
@@ -257,7 +269,7 @@ func (r *report) addContainers() {
 	}
 	text := count(total, "container") + " on record: " + list(parts)
 	if r.tally(events.OutcomeStoppedByAM).Started+r.tally(events.OutcomeAttemptEnded).Started > 0 {
-		text += "; exit code 143 from a stop or a clean-up is no failure"
+		text += "; a stop or a clean-up gives exit code 143, whether the work went well or not"
 	}
 	r.add(fact{kind: history.EvidenceContainers, text: text, subject: r.App.ID})
 	r.addExpiry()

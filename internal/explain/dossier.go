@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"slices"
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
@@ -70,10 +71,19 @@ const (
 	NodeExpiry = 14 * time.Minute
 )
 
-// Suspects returns the containers whose hosts are worth a look: the first to fail, and the AM whose failure ended the app.
+// Suspects returns the containers whose hosts are worth a look: the first to fail,
+// the AM whose failure ended the app, and AMs that fell silent.
 func (d *Dossier) Suspects() (suspects []history.Container) {
-	for _, c := range []*history.Container{d.firstFailure(), d.fatalAM()} {
-		if c != nil && c.Host != nil && c.FinishedAt != nil && (len(suspects) == 0 || suspects[0].ID != c.ID) {
+	const most = 4
+	candidates := []*history.Container{d.firstFailure(), d.fatalAM()}
+	for _, attempt := range d.Attempts {
+		if attempt.TimedOut {
+			candidates = append(candidates, d.amOf(attempt))
+		}
+	}
+	for _, c := range candidates {
+		if c != nil && c.Host != nil && c.FinishedAt != nil && len(suspects) < most &&
+			!slices.ContainsFunc(suspects, func(other history.Container) bool { return other.ID == c.ID }) {
 			suspects = append(suspects, *c)
 		}
 	}

@@ -105,6 +105,7 @@ func TestVerdictAndBlame(t *testing.T) {
 		"silent on an unseen node":   {silent(false, false), "am_timed_out unknown"},
 		"a missing file":             {unfetched("File does not exist: hdfs://fs/job.jar"), "localization_failed user"},
 		"a full disk":                {unfetched("No space left on device"), "localization_failed platform"},
+		"a lost block":               {unfetched("BlockMissingException: Could not obtain block"), "localization_failed platform"},
 		"an unreachable file":        {unfetched("Connection refused"), "localization_failed unknown"},
 		"killed with no word":        {ended(history.Killed, nil), "killed unknown"},
 		"killed for its lifetime":    {ended(history.Killed, new("Application is killed by ResourceManager as it has exceeded the lifetime period.")), "killed unknown"},
@@ -130,12 +131,21 @@ func evidence(d *Dossier, kind history.EvidenceKind) (texts string) {
 
 func TestCleanUpIsNoFailure(t *testing.T) {
 	first := func(outcome, onNode events.Outcome, status events.ExitStatus, end int) string {
-		return evidence(failed(events.ExitUnset).withWorker(outcome, onNode, status, end), history.EvidenceFirstFailure)
+		d := failed(events.ExitUnset).withWorker(outcome, onNode, status, end)
+		d.Attempts[0].State = new(history.Killed)
+		return evidence(d, history.EvidenceFirstFailure)
 	}
 	assert.Empty(t, first(events.OutcomeStoppedByAM, events.OutcomeStoppedByAM, events.ExitKilledByAppMaster, 50))
 	assert.Empty(t, first(events.OutcomeAttemptEnded, events.OutcomeFailed, events.ExitAborted, 101))
 	assert.Empty(t, first(events.OutcomeFailed, events.OutcomeFailed, 1, 101))
 	assert.Contains(t, first(events.OutcomeAttemptEnded, events.OutcomeOutOfMemory, events.ExitAborted, 101), "a worker was killed for passing")
+}
+
+func TestAnAMThatFellSilentIsTheFirstFailure(t *testing.T) {
+	d := failed(events.ExitUnset, 1)
+	d.Attempts[0].TimedOut = true
+	assert.Contains(t, evidence(d, history.EvidenceFirstFailure), "the AM on n fell silent")
+	assert.Len(t, d.Suspects(), 2)
 }
 
 func TestOldFailuresStopCounting(t *testing.T) {
