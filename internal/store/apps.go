@@ -38,7 +38,22 @@ var newestApps = order[history.App]{
 
 // Apps lists apps, newest first.
 func (s *Store) Apps(ctx context.Context, filter AppFilter, paging Paging) (history.Page[history.App], error) {
-	q := from("apps").
+	page, err := readNewest(ctx, s, newestApps, paging, func(cursor time.Time, width int64) (*query, bool, error) {
+		const entriesPerApp = 10 // about one for each minute of an app's life
+		latest := earliest(cursor, filter.Until)
+		floor, whole, err := s.minutesBack(ctx, filter, latest, width*entriesPerApp*int64(max(paging.Limit, DefaultLimit)))
+		q := filter.query().where(appListedAt+" >= ?", floor).
+			where("id GLOBAL IN (SELECT app_id FROM app_minutes WHERE minute BETWEEN ? AND ?)", floor, latest)
+		return q, whole, err
+	})
+	if err != nil {
+		return page, err
+	}
+	return page, s.addDetails(ctx, page.Items)
+}
+
+func (filter AppFilter) query() *query {
+	return from("apps").
 		whereGiven("cluster = ?", filter.Cluster).
 		whereGiven("user = ?", filter.User).
 		inQueue("queue", filter.Queue).
@@ -49,11 +64,6 @@ func (s *Store) Apps(ctx context.Context, filter AppFilter, paging Paging) (hist
 		whereGiven("final_status = ?", string(filter.FinalStatus)).
 		whereGiven(appListedAt+" >= ?", filter.Since).
 		whereGiven(appListedAt+" < ?", filter.Until)
-	page, err := readPage(ctx, s, q, newestApps, paging)
-	if err != nil {
-		return page, err
-	}
-	return page, s.addDetails(ctx, page.Items)
 }
 
 // App returns one app.

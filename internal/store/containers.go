@@ -52,7 +52,24 @@ func (s *Store) AppContainers(ctx context.Context, key AppKey, filter ContainerF
 
 // Containers lists the containers of all apps, newest first. An empty cluster means all.
 func (s *Store) Containers(ctx context.Context, cluster string, filter ContainerFilter, paging Paging) (history.Page[history.Container], error) {
-	return readPage(ctx, s, filter.restrict(from("containers").whereGiven("cluster = ?", cluster)), newestContainers, paging)
+	horizon, err := s.orHorizon(ctx, cluster, time.Time{})
+	if err != nil {
+		return history.Page[history.Container]{}, err
+	}
+	return readNewest(ctx, s, newestContainers, paging, func(cursor time.Time, width int64) (*query, bool, error) {
+		const firstStretch, widest = 10 * time.Minute, 1 << 16
+		q := filter.restrict(from("containers").whereGiven("cluster = ?", cluster))
+		aliveSince := filter.Since
+		floor := earliest(horizon, cursor, filter.Until).Add(-time.Duration(width) * firstStretch)
+		whole := width > widest || floor.Before(filter.Since)
+		if !whole {
+			aliveSince = floor
+			q.where(containerListedAt+" >= ?", floor)
+		}
+		// The RM may report an allocation only with its end, when that is its first word about the app.
+		aliveUntil := earliest(cursor, filter.Until).Add(24 * time.Hour)
+		return q.where("app_id GLOBAL IN (SELECT app_id FROM " + q.during("apps_alive", aliveSince, aliveUntil) + ")"), whole, nil
+	})
 }
 
 // Container returns one container. An empty cluster means whichever has it.

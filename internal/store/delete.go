@@ -10,7 +10,7 @@ import (
 )
 
 // appTables hold rows of single apps. The last has the marks that hide expired ones.
-var appTables = []string{"event_log", "container_facts", "attempt_facts", "wait_facts", "app_facts"}
+var appTables = []string{"event_log", "container_facts", "attempt_facts", "wait_facts", "app_minutes", "app_facts"}
 
 // expiryRound is the most apps in one round. Its marks must fit one block, to appear all at once.
 const expiryRound = 500_000

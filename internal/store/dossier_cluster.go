@@ -61,8 +61,9 @@ func (s *Store) previousRuns(ctx context.Context, app history.App) ([]explain.Ru
 		FinalStatus *events.FinalStatus `column:"final_status"`
 	}
 	q := from("job_runs")
-	q.where("id GLOBAL IN (SELECT app_id FROM "+q.during("apps_alive", app.ListedAt().AddDate(0, 0, -35), app.ListedAt())+")").
-		where("job GLOBAL IN (SELECT job FROM job_runs WHERE id = ? AND cluster = ?)", app.ID, app.Cluster).
+	q.where(`id GLOBAL IN (SELECT app_id FROM summarized_runs WHERE user = ? AND finished_at BETWEEN ? AND ? AND cluster = ?
+		AND job GLOBAL IN (SELECT job FROM summarized_runs WHERE app_id = ?) ORDER BY finished_at DESC, app_id LIMIT 20)`,
+		*app.User, app.ListedAt().AddDate(0, 0, -35), app.ListedAt(), app.Cluster, app.ID).
 		where("cluster = ? AND user = ? AND finished_at <= ? AND id != ?", app.Cluster, *app.User, app.ListedAt(), app.ID)
 	found, err := read[run](ctx, s, q.then("ORDER BY finished_at DESC, id LIMIT 5"))
 	if err != nil {

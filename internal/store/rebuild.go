@@ -6,7 +6,7 @@ import (
 )
 
 // entityTables are derived from event_log.
-var entityTables = []string{"activation_facts", "app_facts", "attempt_facts", "container_facts", "wait_facts"}
+var entityTables = []string{"activation_facts", "app_facts", "app_minutes", "attempt_facts", "container_facts", "wait_facts"}
 
 // Rebuild empties the entity tables and fills them again from the events. Answers are incomplete
 // until it returns, and collectors may keep running.

@@ -61,7 +61,7 @@ func appsIn(t *testing.T, r *stack.Reader, tables string) string {
 
 const (
 	views  = "apps attempts containers waits"
-	tables = "event_log app_facts attempt_facts container_facts wait_facts"
+	tables = "event_log app_facts attempt_facts container_facts wait_facts app_minutes"
 )
 
 func TestRetentionRemovesWholeEndedApps(t *testing.T) {
@@ -79,7 +79,7 @@ func TestRetentionRemovesWholeEndedApps(t *testing.T) {
 	assert.Equal(t, http.StatusNotFound, status)
 
 	require.NoError(t, r.Store.Rebuild(ctx))
-	assert.Equal(t, "234 234 23 234 23", appsIn(t, r, tables), "a rebuild finishes the deletion")
+	assert.Equal(t, "234 234 23 234 23 234", appsIn(t, r, tables), "a rebuild finishes the deletion")
 
 	late := life("a", 1, day(1), day(2))
 	r.Insert(t, late[len(late)-1])
@@ -92,7 +92,7 @@ func TestRetentionRemovesWholeEndedApps(t *testing.T) {
 		})
 	}
 	require.NoError(t, collectors.Wait())
-	assert.Equal(t, "234 234 23 234 23", appsIn(t, r, tables))
+	assert.Equal(t, "234 234 23 234 23 234", appsIn(t, r, tables))
 	assert.Len(t, stack.All[history.Event](t, r.Client, "/apps/"+appID(2)+"/events"), 6, "old events of a recent app stay")
 }
 
@@ -124,7 +124,7 @@ func TestDeleteClusterLeavesTheOthers(t *testing.T) {
 	require.NoError(t, r.Store.Insert(t.Context(), &rejects))
 	require.NoError(t, r.Store.DeleteCluster(t.Context(), "a"))
 	assert.Empty(t, stack.All[history.Reject](t, r.Client, "/rejects"))
-	assert.Equal(t, "1 1 1 1 1", appsIn(t, r, tables))
+	assert.Equal(t, "1 1 1 1 1 1", appsIn(t, r, tables))
 
 	var left []string
 	require.NoError(t, r.SQL.QueryRow(t.Context(),
@@ -199,4 +199,31 @@ func TestRejectsAreServedOnceWithTheirBytes(t *testing.T) {
 	assert.Equal(t, "\xff/clusters/c19/", string(all[0].Bytes[:15]))
 	assert.Equal(t, "why", all[0].Reason)
 	assert.Len(t, stack.All[history.Reject](t, r.Client, "/rejects?cluster=c1"), 1)
+}
+
+func TestListsReachBackThroughAnyLengthOfHistory(t *testing.T) {
+	r := stack.StartReader(t)
+	const apps = 1500
+	var batch []events.Event
+	for n := 1; n <= apps; n++ {
+		at := day(1).Add(time.Duration(n/2) * 7 * time.Hour)
+		whole := life("a", n, at, at.Add(time.Minute))
+		if n%3 == 0 {
+			whole = whole[:1] // no submission on record
+		}
+		if n%700 == 1 {
+			whole = append(whole, events.New(events.RMSource("a"), events.AppDescribed, appID(n), "", at, events.App{User: "rare"}))
+		}
+		batch = append(batch, whole...)
+	}
+	r.Insert(t, batch...)
+
+	type record struct{ ID string }
+	assert.Equal(t, []record{{appID(1401)}, {appID(701)}, {appID(1)}}, stack.All[record](t, r.Client, "/apps?user=rare&limit=1"))
+	all := stack.All[record](t, r.Client, "/apps?limit=401")
+	require.Len(t, all, apps)
+	for i, app := range all {
+		require.Equal(t, appID(apps-i), app.ID)
+	}
+	assert.Len(t, stack.All[record](t, r.Client, "/containers?limit=701"), apps)
 }

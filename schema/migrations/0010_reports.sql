@@ -24,6 +24,11 @@ CREATE VIEW IF NOT EXISTS job_runs AS
 SELECT *, replaceRegexpAll(name, '[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9]+', '#') AS job
 FROM apps;
 
+-- The same, from unmerged rows: candidates for a job's earlier runs that cost no merge of every app.
+CREATE VIEW IF NOT EXISTS summarized_runs AS
+SELECT app_id, cluster, user, finished_at, replaceRegexpAll(name, '[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9]+', '#') AS job
+FROM app_facts;
+
 -- Every container of the apps in a period, with the span for which YARN charged it: from its allocation.
 CREATE VIEW IF NOT EXISTS container_spans AS
 SELECT

@@ -1,0 +1,60 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/yarntrail/yarntrail/internal/history"
+)
+
+// widening is how much further back each try of readNewest looks.
+const widening = 16
+
+// readNewest reads a page of a list that is ordered by a merged time, which no index can serve. It looks at ever
+// longer stretches of the past until one fills the page. stretch returns the query for one, and whether it is all the past.
+func readNewest[T any](ctx context.Context, s *Store, o order[T], paging Paging,
+	stretch func(cursor time.Time, width int64) (q *query, whole bool, err error),
+) (history.Page[T], error) {
+	cursor := endOfTime
+	if paging.Cursor != "" {
+		p, err := o.decode(paging.Cursor)
+		if err != nil {
+			return history.Page[T]{}, err
+		}
+		cursor = time.UnixMilli(storableMillis(time.UnixMilli(p.Number)))
+	}
+	for width := int64(1); ; width *= widening {
+		q, whole, err := stretch(cursor, width)
+		if err != nil {
+			return history.Page[T]{}, err
+		}
+		if page, err := readPage(ctx, s, q, o, paging); err != nil || whole || page.Next != nil {
+			return page, err
+		}
+	}
+}
+
+// minutesBack returns the minute that lies some entries of app_minutes before a time, and whether that passed the filter's start.
+func (s *Store) minutesBack(ctx context.Context, filter AppFilter, latest time.Time, entries int64) (floor time.Time, whole bool, err error) {
+	type entry struct {
+		Minute time.Time `column:"minute"`
+	}
+	start := filter.Since.Truncate(time.Minute)
+	q := from("app_minutes").where("minute BETWEEN ? AND ?", start, latest).whereGiven("cluster = ?", filter.Cluster)
+	found, err := read[entry](ctx, s, q.then(fmt.Sprintf("ORDER BY minute DESC LIMIT 1 OFFSET %d", entries)))
+	if err != nil || len(found) == 0 {
+		return start, true, err
+	}
+	return found[0].Minute, false, nil
+}
+
+// earliest passes over zero times.
+func earliest(t time.Time, others ...time.Time) time.Time {
+	for _, other := range others {
+		if !other.IsZero() && other.Before(t) {
+			t = other
+		}
+	}
+	return t
+}
