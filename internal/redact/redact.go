@@ -61,9 +61,13 @@ func (r *Redactor) text(text string) string {
 
 func (r *Redactor) secrets(text string) []span {
 	lower := lowerASCII(text)
-	found := append(settings(lower), cutEdges(text)...)
+	found := append(settings(text, lower), cutEdges(text)...)
 	for _, s := range shapes {
-		if containsAny(lower, s.hints) {
+		switch {
+		case !containsAny(lower, s.hints):
+		case s.exactCase:
+			found = append(found, s.find(text)...)
+		default:
 			found = append(found, s.find(lower)...)
 		}
 	}

@@ -10,14 +10,31 @@ type shape struct {
 	// hints spare most texts the pattern: a match needs one of them.
 	hints   []string
 	pattern func() *regexp.Regexp
+	// exactCase shows the pattern the text as it is. Other patterns, and all hints, see it in lower case.
+	exactCase bool
 	// unless matches what only looks like the secret.
 	unless func() *regexp.Regexp
 }
 
-// argument is one word of a command line. A quote that is never closed runs to the end of the line.
-const argument = `(?:"([^"\n]*)|'([^'\n]*)|(\S+))`
+const (
+	// argument is one word of a command line. A quote that is never closed runs to the end of the line.
+	argument = `(?:'\\''([^'\n]*)|\\+"([^"\n]*?)\\+"|u?"([^"\n]*)|u?'([^'\n]*)|(\S+))`
+	// argumentGap parts two words, in a shell's line, which may be continued, or in a printed list.
+	argumentGap = `(?:[\\"']*(?:,\s*|(?:[ \t]|\\\r?\n)+))`
+	anyQuote    = `(?:u?[\\"']+)?`
+	// joinedPassword is -pSECRET, with quotes around the secret or around it all.
+	joinedPassword = `(?:-p` + argument + `|u?[\\"']*'-p([^'\n]*)|\\*"-p([^"\n]*))`
+	// partedPassword is -p SECRET.
+	partedPassword = anyQuote + `-p` + argumentGap + argument
 
-// shapes are matched against text in lower case.
+	mysqlTools = `(?:mysql|mariadb)(?:[_-]?(?:admin|backup|binlog|check|dump|import|pump|sh|show|slap|upgrade))?`
+)
+
+// option matches a tool's command line up to the first use of an option.
+func option(tool, pattern string) func() *regexp.Regexp {
+	return lazy(`(?:^|[^\w.-])(?i:` + tool + `)(?:` + argumentGap + `(?:\\\r?\n|"[^"\n]*"|'[^'\n]*'|;\S|[^\n|;])*?)??` + argumentGap + pattern)
+}
+
 var shapes = []shape{
 	{
 		hints:   []string{"@"},
@@ -26,9 +43,13 @@ var shapes = []shape{
 	},
 	{hints: []string{"jdbc:oracle:"}, pattern: lazy(`jdbc:oracle:\w+:[^\s/@]+/(\S+)@`)},
 	{hints: []string{"sqlplus", "sqlldr"}, pattern: lazy(`\bsql(?:plus|ldr)(?: +-\w+)* +[^\s/]+/([^\s@]+)`)},
-	{hints: []string{"mysql", "mariadb"}, pattern: lazy(`\b(?:mysql|mariadb)[\w-]*(?: [^\n|;]*?)? -p` + argument)},
-	{hints: []string{"beeline", "sshpass"}, pattern: lazy(`\b(?:beeline|sshpass)(?: [^\n|]*?)? -p +` + argument)},
-	{hints: []string{"curl"}, pattern: lazy(`\bcurl(?: [^\n|]*?)? (?:-u *|--user[ =])["']?[^\s:]+:([^\s"']+)`)},
+	{hints: []string{"mysql", "mariadb"}, exactCase: true, pattern: option(mysqlTools, joinedPassword)},
+	{hints: []string{"beeline"}, exactCase: true, pattern: option("beeline", partedPassword)},
+	{hints: []string{"sshpass"}, exactCase: true, pattern: option("sshpass", `(?:`+partedPassword+`|`+joinedPassword+`)`)},
+	{
+		hints:   []string{"curl"},
+		pattern: option("curl", anyQuote+`(?:-u|--(?:proxy-)?user=?)`+argumentGap+`?`+anyQuote+`[^\s:]+:([^\s"']+)`),
+	},
 	{hints: []string{"identified by"}, pattern: lazy(`\bidentified by +(?:"([^"\n]*)|'([^'\n]*))`)},
 	{
 		hints:   []string{"authorization"},
@@ -37,7 +58,7 @@ var shapes = []shape{
 	{hints: []string{"authorization"}, pattern: lazy(`authorization\\*["']? *[:=] *[\\"']*([\w+/~-]{20,}=*)(?:[\s"'\\,]|$)`)},
 	{hints: []string{"bearer "}, pattern: lazy(`\bbearer ([\w.+/~-]{20,}=*)`)},
 	{hints: []string{"eyj"}, pattern: lazy(`\beyj[\w-]{8,}\.eyj[\w-]{8,}\.[\w-]*`)},
-	{hints: []string{"akia", "asia"}, pattern: lazy(`\ba[ks]ia[a-z0-9]{16}\b`)},
+	{hints: []string{"akia", "asia"}, exactCase: true, pattern: lazy(`\bA[KS]IA[A-Z0-9]{16}\b`)},
 	{
 		hints:   []string{"sig=", "signature=", "delegation=", "hadoop.auth="},
 		pattern: lazy(`(?:\bsig|\bsignature|accesssignature|[?&]delegation)=([^\s&;,"']+)|hadoop\.auth="?([^\s;"']+)`),
