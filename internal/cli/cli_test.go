@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"testing"
@@ -34,6 +35,33 @@ func TestAMissingOrWeakTokenIsNoOpenDoor(t *testing.T) {
 		_, err := ServerAccess{}.prepare(DefaultListen)
 		require.ErrorContains(t, err, message)
 		assert.NotContains(t, err.Error(), "hunter2")
+	}
+}
+
+func TestUsageErrorsHoldNoPassword(t *testing.T) {
+	args, stderr := os.Args, os.Stderr
+	t.Cleanup(func() { os.Args, os.Stderr = args, stderr })
+	for _, password := range []string{"hunter2", "a@b/c:hunter2", `a "b" hunter2`, "//hunter2"} {
+		for _, tc := range []struct{ argument, variable, want string }{
+			{argument: "clickhouse://bob:" + password + "@host/y", want: "clickhouse://bob:[redacted]@host/y"},
+			{argument: "bob:x" + password + "@host", want: "bob:[redacted]@host"},
+			{variable: "bob:x" + password + "@host:1", want: "expected HOST:PORT, with no user or password"},
+			{argument: "https://bob@host", variable: "host:1", want: "https://bob@host"},
+		} {
+			output, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
+			require.NoError(t, err)
+			os.Args, os.Stderr = append([]string{"tool"}, tc.argument), output
+			if tc.argument == "" {
+				os.Args = os.Args[:1]
+			}
+			t.Setenv("YARNTRAIL_KAFKA", cmp.Or(tc.variable, "host:1"))
+			assert.Equal(t, exitUsage, Main("tool", "", &struct{ Kafka []Address }{}))
+			require.NoError(t, output.Close())
+			printed, err := os.ReadFile(output.Name())
+			require.NoError(t, err)
+			assert.Contains(t, string(printed), tc.want)
+			assert.NotContains(t, string(printed), "hunter2")
+		}
 	}
 }
 

@@ -90,7 +90,7 @@ func (r *run) importStream(ctx context.Context, stream logfiles.Stream) error {
 		Entry: func(entry logrecord.Entry) error {
 			found, err := tracker.Observe(entry.Record)
 			if err != nil {
-				r.summary.addUnparsed(entry, err)
+				r.summary.addUnparsed(r.config, entry, err)
 			}
 			r.batchText += len(entry.Message)
 			return r.add(ctx, found)

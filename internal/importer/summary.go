@@ -2,8 +2,10 @@ package importer
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
+	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/logfiles"
 	"github.com/yarntrail/yarntrail/internal/logrecord"
 )
@@ -12,6 +14,8 @@ const (
 	maxUnparsedShown = 5
 	maxExcerptRunes  = 200
 )
+
+var quotation = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
 // Summary says what an import did.
 type Summary struct {
@@ -56,11 +60,24 @@ func newSummary(im *Import) Summary {
 	return s
 }
 
-func (s *Summary) addUnparsed(entry logrecord.Entry, err error) {
+func (s *Summary) addUnparsed(config Config, entry logrecord.Entry, err error) {
 	if s.UnparsedLines++; s.UnparsedLines <= maxUnparsedShown {
+		reason, message := err.Error(), config.redactText(entry.Message)
+		if message != entry.Message { // a reason quotes a piece of the line, which may be half a secret
+			reason = quotation.ReplaceAllString(reason, `"..."`)
+		}
 		s.FirstUnparsed = append(s.FirstUnparsed,
-			Unparsed{File: entry.File, Line: entry.Line, Reason: excerpt(err.Error()), Excerpt: excerpt(entry.Message)})
+			Unparsed{File: entry.File, Line: entry.Line, Reason: excerpt(config.redactText(reason)), Excerpt: excerpt(message)})
 	}
+}
+
+// redactText must see a text whole, because half a secret has no shape to know it by.
+func (c Config) redactText(text string) string {
+	if c.Redact == nil {
+		return text
+	}
+	redacted, _ := c.Redact(events.Event{Type: events.GapFound, Data: events.Gap{Detail: text}}).Data.(events.Gap)
+	return redacted.Detail
 }
 
 func excerpt(text string) string {
