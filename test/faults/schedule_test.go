@@ -3,9 +3,11 @@ package faults
 import (
 	"math/rand/v2"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -14,6 +16,8 @@ const (
 	spacing = 1700 * time.Millisecond
 	// longOutage outlasts the retries of kafka-go, which take up to 10 s, and the group's session.
 	longOutage = 12 * time.Second
+	// joinTime is how long a collector may need to start and the group to share out its partitions.
+	joinTime   = 4 * time.Second
 	saveMended = "saving the position works again"
 )
 
@@ -64,7 +68,13 @@ var kinds = []kind{
 		p.collectors[n].start()
 	}},
 	{"collector", "leaves and joins", 8, func(p *pipeline, n int, pause time.Duration) {
-		p.collectors[n].terminate()
+		calm, begun := p.unrest.look()
+		exitCode := p.collectors[n].terminate()
+		if _, begunSince := p.unrest.look(); calm && begunSince == begun {
+			assert.Zero(p.t, exitCode, "no other fault explains this exit:\n%s", p.collectors[n].process.Output())
+		} else {
+			p.t.Logf("collector %d left with exit code %d amid other faults", n, exitCode)
+		}
 		time.Sleep(pause)
 		p.collectors[n].start()
 	}},
@@ -88,6 +98,42 @@ func (p *pipeline) catchInsert(n int, withholdRows bool) {
 	case <-time.After(patience):
 		require.FailNow(p.t, "a collector inserts nothing", p.collectors[n].process.Output())
 	}
+}
+
+// unrest follows the faults that can keep a stopping collector from finishing its batch.
+type unrest struct {
+	mutex         sync.Mutex
+	begun, active int
+	calmAt        time.Time
+}
+
+func (u *unrest) begin(k kind) (end func()) {
+	aftermath := longOutage // clients back off, and the group waits for a killed member
+	switch {
+	case k.role == "publisher":
+		return func() {}
+	case k.role == "collector" && !strings.HasPrefix(k.name, "killed"):
+		aftermath = joinTime
+	}
+	u.mutex.Lock()
+	defer u.mutex.Unlock()
+	u.begun++
+	u.active++
+	return func() {
+		u.mutex.Lock()
+		defer u.mutex.Unlock()
+		u.active--
+		if calmAt := time.Now().Add(aftermath); calmAt.After(u.calmAt) {
+			u.calmAt = calmAt
+		}
+	}
+}
+
+// look reports whether the caller's fault is the only one in effect, and how many have begun.
+func (u *unrest) look() (calm bool, begun int) {
+	u.mutex.Lock()
+	defer u.mutex.Unlock()
+	return u.active == 1 && time.Now().After(u.calmAt), u.begun
 }
 
 type fault struct {
@@ -124,6 +170,7 @@ func schedule(seed uint64, n int) map[victim][]fault {
 // suffer returns when all faults are over. One whose victim is still under another waits its turn.
 func (p *pipeline) suffer(faults map[victim][]fault) {
 	start := time.Now()
+	p.unrest.calmAt = start.Add(joinTime)
 	var victims sync.WaitGroup
 	for v, turns := range faults {
 		victims.Go(func() {
@@ -133,7 +180,9 @@ func (p *pipeline) suffer(faults map[victim][]fault) {
 					return
 				}
 				began := time.Since(start)
+				end := p.unrest.begin(f.kind)
 				f.inflict(p, v.number, f.pause)
+				end()
 				p.t.Logf("%5.1fs to %5.1fs  %s %d: %s", began.Seconds(), time.Since(start).Seconds(), v.role, v.number, f.name)
 			}
 		})

@@ -62,6 +62,7 @@ type pipeline struct {
 	database   rig.Database
 	publishers []publisher
 	collectors []collector
+	unrest     unrest
 }
 
 type publisher struct {
