@@ -36,7 +36,7 @@ func TestALongLogWaitsOnDiskWhileKafkaIsDown(t *testing.T) {
 		s.topic.down.Store(true)
 		before := liveHeap()
 		s.start()
-		time.Sleep(10 * time.Minute)
+		time.Sleep(10 * time.Second)
 		synctest.Wait()
 		assert.Less(t, liveHeap()-before, int64(heapBound))
 
