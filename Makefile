@@ -53,3 +53,7 @@ build:
 # Archives for Linux, with checksums, in dist/.
 dist:
 	deploy/dist.sh
+
+.PHONY: bench-query
+bench-query:
+	go test -run '^$$' -bench . -benchtime 1x -timeout 1h ./test/bench/query

@@ -32,6 +32,7 @@ CREATE TABLE IF NOT EXISTS app_facts
     last_seen_at             SimpleAggregateFunction(max, Nullable(DateTime64(3, 'UTC'))) CODEC(ZSTD(1)),
     rm_last_seen_at          SimpleAggregateFunction(max, Nullable(DateTime64(3, 'UTC'))) CODEC(ZSTD(1)),
     nm_seen                  SimpleAggregateFunction(max, UInt8),
+    end_seen                 SimpleAggregateFunction(max, UInt8),
     -- Only retention reads this: more of an app's events may be on their way.
     arrived_at               SimpleAggregateFunction(max, DateTime('UTC')) CODEC(ZSTD(1))
 )
@@ -106,6 +107,7 @@ SELECT
     -- The publisher closes its books on a stopped RM as late as the next one starts. That is no word from an RM.
     maxIfOrNull(time, origin = 'rm' AND type NOT IN ('yarntrail.container.orphaned.v1', 'yarntrail.attempt.tallied.v1')) AS rm_last_seen_at,
     max(origin = 'nm') AS nm_seen,
+    max(origin = 'rm' AND type IN ('yarntrail.app.finished.v1', 'yarntrail.app.summarized.v1')) AS end_seen,
     now('UTC') AS arrived_at
 FROM event_feed
 WHERE app_id != '' AND type != 'yarntrail.container.reported.v1'

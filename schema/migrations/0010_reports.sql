@@ -11,13 +11,13 @@ FROM
 )
 GROUP BY cluster;
 
--- A superset: an app with no end on record may be quiet for any length of time.
+-- A superset, in which an app can repeat. It tests unmerged rows one by one, so it reads only a few times of each app.
+-- A row without the end may be of an app that is quiet for any length of time.
 CREATE VIEW IF NOT EXISTS apps_alive AS
 SELECT app_id, cluster
 FROM app_facts
-GROUP BY app_id, cluster
-HAVING least(min(first_seen_at), min(submitted_at)) < {until:DateTime64(3, 'UTC')}
-    AND (greatest(max(last_seen_at), max(finished_at)) >= {since:DateTime64(3, 'UTC')} OR countIf(rank != 'other' AND end_state IS NOT NULL) = 0);
+WHERE (first_seen_at < {until:DateTime64(3, 'UTC')} AND (last_seen_at >= {since:DateTime64(3, 'UTC')} OR NOT end_seen))
+    OR (submitted_at < {until:DateTime64(3, 'UTC')} AND ifNull(finished_at, submitted_at) >= {since:DateTime64(3, 'UTC')});
 
 -- The runs of a recurring job differ in the numbers and ids in their names.
 CREATE VIEW IF NOT EXISTS job_runs AS
