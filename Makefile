@@ -1,4 +1,4 @@
-.PHONY: test test-servers test-faults test-live test-short test-deploy deploy-tools sample lint build dist
+.PHONY: bench-collector test test-servers test-faults test-live test-short test-deploy deploy-tools sample lint build dist
 
 export HADOOP_VERSION ?= 3.5.0
 
@@ -39,6 +39,11 @@ deploy-tools:
 # Real ClickHouse and the embedded broker. No Java.
 test-short:
 	go test -short ./...
+
+# The collector beside ClickHouse's Kafka engine. A quick run: make bench-collector EVENTS=300000
+bench-collector:
+	@report=$$(mktemp) && trap 'rm "$$report"' EXIT && \
+		go test -run '^$$' -bench . -benchtime 1x -timeout 1h ./test/bench/collector -report "$$report" $(if $(EVENTS),-events $(EVENTS)) && cat "$$report"
 
 # Records examples/logs anew.
 sample:

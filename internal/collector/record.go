@@ -6,6 +6,7 @@ import (
 	"github.com/segmentio/kafka-go"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/quickscan"
 	"github.com/yarntrail/yarntrail/internal/store"
 )
 
@@ -33,6 +34,9 @@ type rejection struct {
 }
 
 func decode(message kafka.Message) record {
+	if event, common := quickscan.Event(&message); common {
+		return record{message: message, event: event}
+	}
 	event, err := events.Decode(message)
 	if err == nil {
 		return record{message: message, event: store.EventOf(event, message.Time)}

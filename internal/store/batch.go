@@ -101,10 +101,10 @@ func (b *Batch) Reset() {
 // witness returns the cluster that a valid source names, and whether an RM, an NM or another producer speaks.
 func witness(source string) (cluster, origin string) {
 	cluster, _ = events.Source(source).Cluster()
-	switch nm := string(events.NMSource(cluster, "")); {
-	case source == string(events.RMSource(cluster)):
+	switch producer := strings.TrimPrefix(strings.TrimPrefix(source, "/clusters/"), cluster); {
+	case producer == "/rm":
 		return cluster, "rm"
-	case source == nm || strings.HasPrefix(source, nm+"/"):
+	case producer == "/nm" || strings.HasPrefix(producer, "/nm/"):
 		return cluster, "nm"
 	}
 	return cluster, "other"

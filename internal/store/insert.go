@@ -5,8 +5,6 @@ import (
 	"fmt"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
-
-	"github.com/yarntrail/yarntrail/events"
 )
 
 // The reply must mean that the rows are on disk, and a repeat must reach the views again:
@@ -16,8 +14,7 @@ var insertSettings = clickhouse.Settings{"async_insert": 0, "insert_deduplicate"
 // Insert stores a batch. After an error some of it may be stored: insert it again.
 func (s *Store) Insert(ctx context.Context, b *Batch) error {
 	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(insertSettings))
-	err := insertRows(ctx, s, "event_log (app_id, cluster, origin, source, id, type, subject, time, data, attributes)",
-		b.events, eventRow)
+	err := s.insertEvents(ctx, b.events)
 	if err != nil {
 		return fmt.Errorf("insert events: %w", err)
 	}
@@ -47,15 +44,6 @@ func insertRows[T any](ctx context.Context, s *Store, target string, rows []T, v
 		}
 	}
 	return batch.Send()
-}
-
-func eventRow(e Event) []any {
-	var appID string
-	if app, ok := events.AppOf(e.Subject); ok {
-		appID = app.String()
-	}
-	cluster, origin := witness(e.Source)
-	return []any{appID, cluster, origin, e.Source, e.ID, e.Type, e.Subject, e.Time, e.Data, e.Attributes}
 }
 
 func heartbeatRow(e Event) []any {

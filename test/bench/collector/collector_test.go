@@ -1,0 +1,153 @@
+// The collector beside ClickHouse's Kafka engine: make bench-collector. It needs Linux, for /proc.
+package collector_test
+
+import (
+	_ "embed"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/test/rig"
+)
+
+var (
+	eventCount  = flag.Int("events", 2_000_000, "how many events to move")
+	rounds      = flag.Int("rounds", 3, "how many runs each side gets")
+	engineBlock = flag.Int("engine-block", 200_000, "the Kafka engine's rows in an insert")
+	reportPath  = flag.String("report", os.DevNull, "a file for the summary")
+
+	//go:embed engine.sql
+	engineSQL string
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+// cost is what one run took. Each has a new ClickHouse, so that none pays for another's merges.
+type cost struct {
+	collectorCPU, clickhouseCPU, collectorMB, clickhouseMB, seconds float64
+}
+
+func (c cost) cpu() float64 { return c.collectorCPU + c.clickhouseCPU }
+
+func (c cost) String() string {
+	return fmt.Sprintf("%.2f CPU-s (collector %.2f, ClickHouse %.2f), %.0f events per CPU-s, %.1f s, peak MB: collector %.0f, ClickHouse %.0f",
+		c.cpu(), c.collectorCPU, c.clickhouseCPU, float64(*eventCount)/c.cpu(), c.seconds, c.collectorMB, c.clickhouseMB)
+}
+
+func median(costs []cost) cost {
+	return slices.SortedFunc(slices.Values(costs), func(a, b cost) int { return int((a.cpu() - b.cpu()) * 1000) })[len(costs)/2]
+}
+
+func BenchmarkCollectorBesideKafkaEngine(b *testing.B) {
+	binary := rig.Binary(b, "collector")
+	topic := rig.StartKafka(b).Topic()
+	jsonBytes := fill(b, topic, *eventCount)
+
+	var ours, engines []cost
+	var want, sizes string
+	for round := range *rounds {
+		target := newDestination(b)
+		ours = append(ours, target.runCollector(binary, topic))
+		fmt.Println("run of the collector:", ours[round])
+		if round == 0 {
+			want, sizes = target.digest(), target.mergedSizes()
+		} else {
+			require.Equal(b, want, target.digest())
+		}
+		target.Kill()
+
+		target = newDestination(b)
+		engines = append(engines, target.runEngine(topic))
+		fmt.Println("run of the engine:   ", engines[round])
+		require.Equal(b, want, target.digest())
+		target.Kill()
+	}
+	report := fmt.Sprintf("%d events, medians of %d runs, equal results\nbytes an event as JSON: %.1f, and after merges:\n%s\ncollector: %s\nengine:    %s\nratio: %.2f\n",
+		*eventCount, *rounds, float64(jsonBytes)/float64(*eventCount), sizes, median(ours), median(engines), median(engines).cpu()/median(ours).cpu())
+	require.NoError(b, os.WriteFile(*reportPath, []byte(report), 0o600))
+}
+
+// destination is a server with the schema and no rows.
+type destination struct {
+	*rig.ClickHouseServer
+
+	tb       testing.TB
+	database rig.Database
+}
+
+func newDestination(tb testing.TB) destination {
+	tb.Helper()
+	d := destination{ClickHouseServer: rig.StartClickHouse(tb), tb: tb}
+	d.database = d.Database()
+	history, err := store.Open(store.Config{DSN: d.database.DSN})
+	require.NoError(tb, err)
+	require.NoError(tb, history.Migrate(tb.Context()))
+	require.NoError(tb, history.Close())
+	return d
+}
+
+func (d destination) sql(statement string) string {
+	return rig.SQL(d.tb, d.Server, strings.ReplaceAll(statement, "$DB", d.database.Name))
+}
+
+func (d destination) runCollector(binary string, topic rig.Topic) cost {
+	var process *rig.Process
+	c := d.measure(topic, func() {
+		command := exec.Command(binary, "--kafka", topic.Brokers[0], "--topic", topic.Name, "--group", d.database.Name)
+		command.Env = []string{"YARNTRAIL_CLICKHOUSE=" + d.database.DSN} // and no GOGC or GOMEMLIMIT
+		process = rig.Start(d.tb, command)
+	})
+	c.collectorCPU, c.collectorMB = cpuSeconds(d.tb, process.PID()), peakMB(d.tb, process.PID())
+	process.Kill()
+	return c
+}
+
+func (d destination) runEngine(topic rig.Topic) cost {
+	script := strings.NewReplacer("$BROKER", topic.Brokers[0], "$TOPIC", topic.Name, "$GROUP", d.database.Name, "$BLOCK", strconv.Itoa(*engineBlock)).Replace(engineSQL)
+	return d.measure(topic, func() {
+		for statement := range strings.SplitSeq(script, ";\n") {
+			d.sql(statement)
+		}
+	})
+}
+
+// measure runs until the group has committed every event, which both sides do only once all tables have it.
+func (d destination) measure(topic rig.Topic, start func()) cost {
+	began, before := time.Now(), cpuSeconds(d.tb, d.PID())
+	start()
+	for committed(d.tb, topic, d.database.Name) < *eventCount {
+		require.Less(d.tb, time.Since(began), 10*time.Minute, "the events did not all arrive")
+		time.Sleep(100 * time.Millisecond)
+	}
+	return cost{clickhouseCPU: cpuSeconds(d.tb, d.PID()) - before, clickhouseMB: peakMB(d.tb, d.PID()), seconds: time.Since(began).Seconds()}
+}
+
+// digest sums up the events and what the views made of them.
+func (d destination) digest() string {
+	require.Equal(d.tb, "0", d.sql("SELECT count() FROM $DB.reject_log"))
+	var digests []string
+	for _, table := range []string{"event_log", "container_facts", "attempt_facts", "app_facts", "wait_facts", "activation_facts"} {
+		digest := d.sql("SELECT count(), sum(cityHash64(tuple(* EXCEPT ('^arrived_at$') APPLY (c -> ifNull(toString(c), 'NULL'))))) FROM $DB." + table + " FINAL")
+		digests = append(digests, table+"\t"+digest)
+	}
+	require.Contains(d.tb, digests[0], fmt.Sprintf("\t%d\t", *eventCount))
+	return strings.Join(digests, "\n")
+}
+
+func (d destination) mergedSizes() string {
+	const parts = " FROM system.parts WHERE database = '$DB' AND active"
+	for table := range strings.FieldsSeq(d.sql("SELECT DISTINCT table" + parts)) {
+		d.sql("OPTIMIZE TABLE $DB." + table + " FINAL")
+	}
+	return d.sql(fmt.Sprintf("SELECT format('  {}: {}', if(table = '', 'all tables', table), round(sum(bytes_on_disk) / %d, 2))%s "+
+		"GROUP BY ROLLUP(table) ORDER BY sum(bytes_on_disk)", *eventCount, parts))
+}

@@ -1,0 +1,74 @@
+package collector_test
+
+import (
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+	"github.com/stretchr/testify/require"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/collector"
+	"github.com/yarntrail/yarntrail/internal/rmlog"
+	"github.com/yarntrail/yarntrail/test/rig"
+	"github.com/yarntrail/yarntrail/test/workload"
+)
+
+// shuffleWindow is about three seconds of the history, within which events arrive in any order.
+const shuffleWindow = 5000
+
+// fill writes the workload to a new topic, as events.Producer would, and returns the size of its JSON.
+func fill(tb testing.TB, topic rig.Topic, count int) (jsonBytes int) {
+	tb.Helper()
+	client := &kafka.Client{Addr: kafka.TCP(topic.Brokers...)}
+	created, err := client.CreateTopics(tb.Context(), &kafka.CreateTopicsRequest{
+		Topics: []kafka.TopicConfig{{Topic: topic.Name, NumPartitions: collector.DefaultPartitions, ReplicationFactor: 1}},
+	})
+	require.NoError(tb, err)
+	require.NoError(tb, created.Errors[topic.Name])
+	writer := &kafka.Writer{
+		Addr: client.Addr, Topic: topic.Name, Transport: &kafka.Transport{MetadataTTL: time.Second},
+		Balancer: kafka.Murmur2Balancer{}, RequiredAcks: kafka.RequireAll, MaxAttempts: 30,
+		Compression: kafka.Snappy, BatchSize: 2000, BatchBytes: 900 << 10, BatchTimeout: 5 * time.Millisecond,
+	}
+	defer writer.Close()
+
+	random := rand.New(rand.NewPCG(1, 1))
+	var window []kafka.Message
+	for e := range workload.New(workload.Config{Seed: 1, Nodes: 10_000, Rate: 500}).Events("prod", rmlog.Edge) {
+		converted, err := e.CloudEvent()
+		require.NoError(tb, err)
+		message, err := events.Encode(converted, events.Structured)
+		require.NoError(tb, err)
+		jsonBytes += len(message.Value)
+		window = append(window, message)
+		if count--; count == 0 || len(window) == shuffleWindow {
+			random.Shuffle(len(window), func(i, j int) { window[i], window[j] = window[j], window[i] })
+			require.NoError(tb, writer.WriteMessages(tb.Context(), window...))
+			window = window[:0]
+		}
+		if count == 0 {
+			break
+		}
+	}
+	return jsonBytes
+}
+
+// committed returns how many of the topic's records a group has committed.
+func committed(tb testing.TB, topic rig.Topic, group string) (records int) {
+	tb.Helper()
+	partitions := make([]int, collector.DefaultPartitions)
+	for i := range partitions {
+		partitions[i] = i
+	}
+	client := &kafka.Client{Addr: kafka.TCP(topic.Brokers...)}
+	reply, err := client.OffsetFetch(tb.Context(), &kafka.OffsetFetchRequest{GroupID: group, Topics: map[string][]int{topic.Name: partitions}})
+	if err != nil { // a new broker has no coordinator yet
+		return 0
+	}
+	for _, p := range reply.Topics[topic.Name] {
+		records += int(max(0, p.CommittedOffset))
+	}
+	return records
+}
