@@ -42,10 +42,14 @@ const maxThreadRace = 150
 // gluedRecord returns where a record starts in the middle of text, or 0. That happens when a
 // daemon dies or its disk fills part-way through a line. A log line that a message merely
 // quotes is told apart by its layout, or by being older than the message.
-func gluedRecord(text []byte, layout Layout, notBefore int64) int {
+func gluedRecord(text []byte, isHeader bool, layout Layout, notBefore int64) int {
 	// The search is for the first colon of a time of day, because a line holds few colons.
 	const hourLen = len("14")
-	for colon := shortDateLen + hourLen; colon < len(text); {
+	colon := shortDateLen + hourLen
+	if isHeader {
+		colon = shortDateLen + timeOfDayLen // past the colons of its own time
+	}
+	for colon < len(text) {
 		next := bytes.IndexByte(text[colon+1:], ':')
 		if colon += 1 + next; next < 0 || colon+3 >= len(text) {
 			break

@@ -35,6 +35,15 @@ type header struct {
 	name    []byte // the logger's name as written
 	logger  []byte // the last dotted part of name
 	message []byte
+
+	minute minute
+}
+
+// minute is the part of a time that neighbouring lines share, such as "2025-01-31 14:05:".
+type minute struct {
+	text   []byte
+	wall   int64
+	layout Layout
 }
 
 // fits reports whether a log in the given layout can have written h.
@@ -75,32 +84,51 @@ func (h *header) parse(line []byte) bool {
 	}
 }
 
-func (h *header) parseTime(line []byte) (rest []byte, ok bool) {
-	var year, month, day int
+// parse moves m to the minute that line starts with, and leaves it alone if there is none.
+func (m *minute) parse(line []byte) bool {
+	var year, month, day, dateLen int
+	var layout Layout
 	switch {
 	case len(line) >= longDateLen+timeOfDayLen && line[4] == '-' && line[7] == '-' && (line[10] == ' ' || line[10] == 'T'):
-		h.layout = longDate
+		layout, dateLen = longDate, longDateLen
 		if line[10] == 'T' {
-			h.layout |= dateWithT
+			layout |= dateWithT
 		}
-		year, month, day, rest = number(line[:4]), number(line[5:7]), number(line[8:10]), line[longDateLen:]
+		year, month, day = number(line[:4]), number(line[5:7]), number(line[8:10])
 	case len(line) >= shortDateLen+timeOfDayLen && line[2] == '/' && line[5] == '/' && line[8] == ' ':
-		h.layout = shortDate
+		layout, dateLen = shortDate, shortDateLen
 		if year = number(line[:2]); year >= 0 {
 			year += 2000
 		}
-		month, day, rest = number(line[3:5]), number(line[6:8]), line[shortDateLen:]
+		month, day = number(line[3:5]), number(line[6:8])
 	default:
-		return nil, false
+		return false
 	}
-	hour, minute, second := number(rest[:2]), number(rest[3:5]), number(rest[6:8])
+	rest := line[dateLen:]
+	hours, minutes := number(rest[:2]), number(rest[3:5])
 	if rest[2] != ':' || rest[5] != ':' || year < 0 || !within(month, 1, 12) || !within(day, 1, 31) ||
-		!within(hour, 0, 23) || !within(minute, 0, 59) || !within(second, 0, 59) {
+		!within(hours, 0, 23) || !within(minutes, 0, 59) {
+		return false
+	}
+	m.text, m.layout = append(m.text[:0], line[:dateLen+len("14:05:")]...), layout
+	m.wall = time.Date(year, time.Month(month), day, hours, minutes, 0, 0, time.UTC).UnixMilli()
+	return true
+}
+
+func (h *header) parseTime(line []byte) (rest []byte, ok bool) {
+	if (h.minute.layout == 0 || !bytes.HasPrefix(line, h.minute.text)) && !h.minute.parse(line) {
 		return nil, false
 	}
-	h.wall = time.Date(year, time.Month(month), day, hour, minute, second, 0, time.UTC).UnixMilli()
+	if rest = line[len(h.minute.text):]; len(rest) < len("09") {
+		return nil, false
+	}
+	second := number(rest[:2])
+	if !within(second, 0, 59) {
+		return nil, false
+	}
+	h.wall, h.layout = h.minute.wall+int64(second)*1000, h.minute.layout
 
-	rest = rest[timeOfDayLen:]
+	rest = rest[2:]
 	if len(rest) < len(",123") || rest[0] != ',' && rest[0] != '.' {
 		return rest, true
 	}

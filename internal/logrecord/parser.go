@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // Options configure a Parser.
@@ -47,6 +48,7 @@ type Parser struct {
 	file    string
 	lines   splitter
 	clock   clock
+	header  header // is reused, because it remembers the last line's minute
 
 	layout  Layout
 	settled bool  // whether a YARN daemon's line has confirmed layout
@@ -141,23 +143,23 @@ func (p *Parser) takeReady() []Entry {
 
 // takeLine parts a line from any records that are glued on to it.
 func (p *Parser) takeLine(l line) {
-	var h header
+	h := &p.header
 	for {
 		isHeader := h.parse(l.text)
 		layout, notBefore := p.layout, p.wall
-		if isHeader && p.startsRecord(&h) {
+		if isHeader && p.startsRecord(h) {
 			notBefore = h.wall
 			if !h.fits(layout) {
 				layout = h.layout
 			}
 		}
-		glued := gluedRecord(l.text, layout, notBefore)
+		glued := gluedRecord(l.text, isHeader, layout, notBefore)
 		if glued == 0 {
-			p.takePiece(l, &h, isHeader)
+			p.takePiece(l, h, isHeader)
 			return
 		}
 		cut := line{text: l.text[:glued], offset: l.offset, number: l.number, damage: CutOff}
-		p.takePiece(cut, &h, h.parse(cut.text))
+		p.takePiece(cut, h, h.parse(cut.text))
 		l.text, l.offset = l.text[glued:], l.offset+int64(glued)
 	}
 }
@@ -258,5 +260,8 @@ func (p *Parser) report(kind DamageKind, l line) {
 }
 
 func validText(text []byte) string {
+	if utf8.Valid(text) && bytes.IndexByte(text, '\r') < 0 {
+		return string(text)
+	}
 	return strings.ToValidUTF8(strings.ReplaceAll(string(text), "\r", ""), "\uFFFD")
 }
