@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/web"
 )
 
 const prefix = "/api/v1"
@@ -47,7 +48,7 @@ func New(config Config) http.Handler {
 	s.publisherRoutes()
 	s.reportRoutes()
 	mux.HandleFunc("/api/", noRoute)
-	mux.Handle("/{$}", http.RedirectHandler(prefix+"/apps", http.StatusFound))
+	web.Mount(mux, s.store, s.log)
 	return mux
 }
 

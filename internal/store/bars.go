@@ -1,0 +1,41 @@
+package store
+
+import (
+	"context"
+	"strconv"
+	"time"
+
+	"github.com/yarntrail/yarntrail/events"
+)
+
+// Bar is as much of a container as a picture of it needs.
+type Bar struct {
+	ID          string          `column:"id"`
+	Host        *string         `column:"host"`
+	IsAM        *bool           `column:"is_am"`
+	Started     *bool           `column:"started"`
+	Outcome     *events.Outcome `column:"outcome"`
+	AllocatedAt *time.Time      `column:"allocated_at"`
+	StartedAt   *time.Time      `column:"started_at"`
+	FinishedAt  *time.Time      `column:"finished_at"`
+	FirstSeenAt time.Time       `column:"first_seen_at"`
+	LastSeenAt  time.Time       `column:"last_seen_at"`
+}
+
+// AppBars returns an app's newest containers, up to a limit.
+func (s *Store) AppBars(ctx context.Context, key AppKey, limit int) ([]Bar, error) {
+	q, err := s.fromApp(ctx, "containers", key)
+	if err != nil {
+		return nil, err
+	}
+	return s.newestBars(ctx, q, limit)
+}
+
+// Bars returns the newest containers of all apps, up to a limit. An empty cluster means all.
+func (s *Store) Bars(ctx context.Context, cluster string, filter ContainerFilter, limit int) ([]Bar, error) {
+	return s.newestBars(ctx, filter.restrict(from("containers").whereGiven("cluster = ?", cluster)), limit)
+}
+
+func (s *Store) newestBars(ctx context.Context, q *query, limit int) ([]Bar, error) {
+	return read[Bar](ctx, s, q.then("ORDER BY "+containerListedAt+" DESC, id DESC LIMIT "+strconv.Itoa(limit)))
+}

@@ -1,0 +1,33 @@
+package web
+
+import (
+	"time"
+
+	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/internal/store"
+)
+
+type publishersPage struct {
+	Publishers history.Page[history.Publisher]
+	Unwatched  history.Page[history.Node]
+	Gaps       history.Page[history.Gap]
+	Rejects    history.Page[history.Reject]
+}
+
+func (s *site) publishers(v *visit) (any, error) {
+	ctx, p := v.Context(), &publishersPage{}
+	filter := store.PublisherFilter{Cluster: v.Cluster}
+	if status := v.Query.Get("status"); status != "" {
+		filter.Statuses = []string{status}
+	}
+	unwatched := store.NodeFilter{
+		Cluster: v.Cluster, State: "RUNNING", Publishers: []string{string(history.NoPublisher), string(history.Silent), string(history.Stopped)},
+	}
+	return p, together(
+		func() error { return s.loadClusters(v) },
+		func() (err error) { p.Publishers, err = s.store.Publishers(ctx, filter, v.paging()); return },
+		func() (err error) { p.Unwatched, err = s.store.Nodes(ctx, unwatched, top); return },
+		func() (err error) { p.Gaps, err = s.store.Gaps(ctx, v.Cluster, time.Time{}, time.Time{}, top); return },
+		func() (err error) { p.Rejects, err = s.store.Rejects(ctx, v.Cluster, top); return },
+	)
+}
