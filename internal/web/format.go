@@ -46,6 +46,9 @@ func rounded(n float64) string {
 	if n >= 100 {
 		return count(n)
 	}
+	if n > 0 && n < 0.05 {
+		return "< 0.1"
+	}
 	return strings.TrimSuffix(strconv.FormatFloat(n, 'f', 1, 64), ".0")
 }
 
