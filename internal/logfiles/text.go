@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding/unicode"
@@ -28,13 +29,18 @@ func openText(path string) (*text, error) {
 	if err != nil {
 		return nil, err
 	}
-	buffered := bufio.NewReaderSize(file, chunkBytes)
-	var content io.Reader = buffered
+	content := bufio.NewReader(file)
 	// A read error is not lost here: the first Read meets it again.
-	if magic, _ := buffered.Peek(len(gzipMagic)); bytes.Equal(magic, gzipMagic) {
-		if content, err = gzip.NewReader(buffered); err != nil {
+	if magic, _ := content.Peek(len(gzipMagic)); bytes.Equal(magic, gzipMagic) {
+		unzipped, err := gzip.NewReader(content)
+		if err != nil {
 			return nil, errors.Join(fmt.Errorf("broken gzip header: %w", err), file.Close())
 		}
+		content = bufio.NewReader(unzipped)
+	}
+	// No byte order mark starts with an ASCII byte, and the decoder would copy all the text twice.
+	if first, _ := content.Peek(1); len(first) == 1 && first[0] < utf8.RuneSelf {
+		return &text{Reader: content, file: file}, nil
 	}
 	return &text{Reader: transform.NewReader(content, unicode.BOMOverride(transform.Nop)), file: file}, nil
 }

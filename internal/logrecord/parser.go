@@ -57,6 +57,7 @@ type Parser struct {
 	overview         Overview
 	first, firstWall int64
 
+	loggers [32]string // the last name seen of each length
 	pending pendingRecord
 	ready   []Entry
 }
@@ -224,13 +225,20 @@ func (p *Parser) openRecord(l line, h *header) {
 	if p.options.Keep != nil && !p.options.Keep(h.logger) {
 		return
 	}
-	record := Record{Time: p.clock.time(p.clock.last, h.wall), Level: h.level, Logger: validText(h.logger)}
-	p.pending = pendingRecord{
-		open:    true,
-		entry:   Entry{Record: record, File: p.file, Line: l.number},
-		offset:  l.offset,
-		message: append(p.pending.message[:0], message...),
+	pending := &p.pending
+	pending.open, pending.full, pending.offset = true, false, l.offset
+	pending.entry.Time, pending.entry.Level, pending.entry.Logger = p.clock.time(p.clock.last, h.wall), h.level, p.loggerName(h.logger)
+	pending.entry.File, pending.entry.Line = p.file, l.number
+	pending.message = append(pending.message[:0], message...)
+}
+
+// loggerName saves an allocation for each record, since a log has few loggers.
+func (p *Parser) loggerName(text []byte) string {
+	slot := &p.loggers[len(text)%len(p.loggers)]
+	if *slot != string(text) {
+		*slot = validText(text)
 	}
+	return *slot
 }
 
 func (p *Parser) continueRecord(l line) {

@@ -122,10 +122,12 @@ func (a *app) leftOver() bool { return a.Attempt.Done || a.Previous.Done && !a.A
 
 func (t *Tracker) container(id events.ContainerID) *container {
 	containers := t.app(id.Attempt.App).Containers
-	if containers[id] == nil {
-		containers[id] = &container{ChangedAt: t.now}
+	c := containers[id]
+	if c == nil {
+		c = &container{ChangedAt: t.now}
+		containers[id] = c
 	}
-	return containers[id]
+	return c
 }
 
 // apps yields the apps in a fixed order, so that the same log gives the same sequence of events.
