@@ -62,3 +62,8 @@ dist:
 .PHONY: bench-query
 bench-query:
 	go test -run '^$$' -bench . -benchtime 1x -timeout 1h ./test/bench/query
+
+# Flags of a benchmark go in BENCH, such as make bench-parse BENCH="-mb 100".
+.PHONY: bench-parse bench-publisher bench-latency bench-timeline
+bench-parse bench-publisher bench-latency bench-timeline: bench-%:
+	go test ./test/bench/$* -run '^$$' -bench . -benchtime 1x -timeout 1h $(BENCH)
