@@ -158,6 +158,7 @@ func TestFiftyThousandContainers(t *testing.T) {
 			c.Outcome = events.OutcomeOutOfMemory
 		case n%7000 == 0:
 			c.Outcome, c.Started = events.OutcomeReleased, new(false)
+			batch = append(batch, events.New(nm, events.ContainerFinished, containerID(n), "", c.AllocatedAt.Add(time.Second), c))
 		case n > 30_000 && n < 30_200:
 			c.Outcome = events.OutcomePreempted
 		}

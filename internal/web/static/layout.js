@@ -56,7 +56,11 @@ export function arrange({ waits, attempts, bars }, period, width) {
     const lanes = pack(workers);
     const lane = Math.min(rowHeight - 4, crowdHeight / Math.max(lanes, 1));
     labels.push({ text: "Containers", strong: true, y: y + rowHeight / 2 });
-    for (const bar of workers) place(bar, y + 6 + bar.lane * lane, Math.max(1, lane > 3 ? lane * 0.78 : lane));
+    for (const bar of workers) {
+      place(bar, y + 6 + bar.lane * lane, Math.max(1, lane > 3 ? lane * 0.78 : lane));
+      // Lanes thinner than a pixel overlap, and must stay pale enough for trouble to stand out.
+      bar.thickness = Math.min(1, Math.max(lane, 0.04));
+    }
     y += lanes * lane + 10;
   }
   return { x, labels, phases, bars: shown, crowded, width, height: y + 4 };

@@ -48,7 +48,7 @@ export function paintBar(pen, colours, bar, started = bar.left) {
   const { solid, pattern } = colours[bar.look.tone];
   pen.fillStyle = pen.strokeStyle = solid;
   if (height < 6) {
-    pen.globalAlpha = troubles.has(bar.look.tone) ? 1 : 0.5;
+    pen.globalAlpha = troubles.has(bar.look.tone) ? 1 : 0.45 * (bar.thickness ?? 1);
     pen.fillRect(left, top, Math.max(1, right - left - 1), height);
     pen.globalAlpha = 1;
     return;
