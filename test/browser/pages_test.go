@@ -51,7 +51,7 @@ func TestSample(t *testing.T) {
 
 	// By keyboard alone, from a log line to a container, and from the timeline to another.
 	b.follow(chromedp.KeyEvent("/INFO " + lost.ID + " ended" + kb.Enter))
-	assert.Equal(t, "/containers/"+lost.ID+"?cluster=default", b.location())
+	assert.Equal(t, "/containers/"+lost.ID, b.location())
 	b.open("/apps/" + app.ID)
 	assert.Equal(t, stack.Get[history.Explanation](t, s.Client, "/apps/"+app.ID+"/explanation").Summary, b.text("#explanation h2"))
 	b.do(chromedp.Focus(chromedp.CSS(".drawing > canvas")), chromedp.KeyEvent(kb.ArrowDown))

@@ -27,7 +27,7 @@ function prepare() {
 }
 
 function draw() {
-  const width = canvas.clientWidth;
+  const width = Math.max(canvas.clientWidth, 2 * gutter);
   layout = arrange({ ...data, bars: data.bars.filter(wanted) }, period, width);
   // The picture is kept, so that moving the pointer does not draw each bar again.
   picture = document.createElement("canvas");
