@@ -78,7 +78,8 @@ SELECT
         rm AND type = 'yarntrail.container.allocated.v1', time, NULL) AS rm_allocated_at,
     if(rm AND finished, time, NULL) AS rm_finished_at,
     if(rm, indexOf(['ALLOCATED', 'ACQUIRED', 'RUNNING'], d.ended_from), 0) AS rm_stage,
-    if(rm AND outcome > 1, outcome, 0) AS rm_outcome,
+    -- Keep outcome first. If every use of d were conditional, ClickHouse would parse the JSON again for each.
+    if(outcome > 1 AND rm, outcome, 0) AS rm_outcome,
     rm_outcome > 0 AND NOT d.outcome_inferred AS rm_outcome_observed,
     if(rm, status, NULL) AS rm_exit_status,
     if(rm AND d.diagnostics != '', d.diagnostics, NULL) AS rm_diagnostics,
