@@ -25,13 +25,10 @@ var (
 	ErrTooNew = errors.New("the database's schema is newer than this program: upgrade it")
 )
 
-const createLedger = `CREATE TABLE IF NOT EXISTS schema_migrations (version UInt32, name String)
-	ENGINE = ReplacingMergeTree ORDER BY version SETTINGS fsync_after_insert = 1, fsync_part_directory = 1`
-
-// Migrate applies the migrations that the connection's database lacks.
+// Migrate applies the migrations that the connection's database lacks. It must not be a sharded one.
 func Migrate(ctx context.Context, conn driver.Conn) error {
-	if err := conn.Exec(ctx, createLedger); err != nil {
-		return fmt.Errorf("create the table of migrations: %w", err)
+	if err := claim(ctx, conn, Layout{}); err != nil {
+		return err
 	}
 	applied, err := pendingFrom(ctx, conn)
 	if err != nil {
@@ -45,14 +42,14 @@ func Migrate(ctx context.Context, conn driver.Conn) error {
 	return nil
 }
 
-// Check reports whether the connection's database has exactly this program's schema. It only reads.
+// Check reports whether the connection's database has exactly this program's schema, sharded or not. It only reads.
 func Check(ctx context.Context, conn driver.Conn) error {
-	var exists uint8
-	if err := conn.QueryRow(ctx, "EXISTS TABLE schema_migrations").Scan(&exists); err != nil {
-		return fmt.Errorf("look for the schema: %w", err)
+	layout, err := ReadLayout(ctx, conn)
+	if err != nil {
+		return err
 	}
-	if exists == 0 {
-		return ErrOutdated
+	if layout.ShardOf != "" {
+		return layout.Admit(Layout{})
 	}
 	applied, err := pendingFrom(ctx, conn)
 	if err == nil && applied < len(names()) {
@@ -78,15 +75,20 @@ func names() []string {
 	return found
 }
 
+func statements(name string) []string {
+	text, _ := migrations.ReadFile(name) // names found it
+	return strings.Split(strings.TrimSpace(string(text)), ";\n")
+}
+
 func apply(ctx context.Context, conn driver.Conn, version int, name string) error {
-	text, err := migrations.ReadFile(name)
-	if err != nil {
-		return err
-	}
-	for statement := range strings.SplitSeq(strings.TrimSpace(string(text)), ";\n") {
+	for _, statement := range statements(name) {
 		if err := conn.Exec(ctx, statement); err != nil {
 			return err
 		}
 	}
+	return record(ctx, conn, version, name)
+}
+
+func record(ctx context.Context, conn driver.Conn, version int, name string) error {
 	return conn.Exec(ctx, "INSERT INTO schema_migrations SELECT ?, ?", version, name)
 }

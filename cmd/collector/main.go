@@ -18,6 +18,7 @@ Example:
 
 type commands struct {
 	Database database.Flags `embed:""`
+	Cluster  string         `name:"clickhouse-cluster" placeholder:"NAME" help:"Shard the database by application over this cluster of ClickHouse's remote_servers."`
 	cli.Logging
 	cli.VersionFlag
 
@@ -31,6 +32,7 @@ func (c *commands) open() (*store.Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	config.Cluster = c.Cluster
 	return store.Open(config)
 }
 

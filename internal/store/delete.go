@@ -38,6 +38,18 @@ const markExpired = `
 // and returns the number of apps. Each app is hidden at once and then deleted table by table, so that no
 // reader sees half of one. Several callers may run at once, and the next finishes what one left.
 func (s *Store) Expire(ctx context.Context, cutoff time.Time) (apps uint64, err error) {
+	err = s.onEveryShard(ctx, func(shard *Store) error {
+		removed, err := shard.expire(ctx, cutoff)
+		apps += removed
+		return err
+	})
+	return apps, err
+}
+
+func (s *Store) expire(ctx context.Context, cutoff time.Time) (apps uint64, err error) {
+	if err := s.syncReplicas(ctx); err != nil {
+		return 0, s.describe(err)
+	}
 	before := clickhouse.Named("cutoff", cutoff.UnixMilli())
 	for marked := uint64(expiryRound); marked == expiryRound; apps += marked {
 		if marked, err = s.hideExpired(ctx, cutoff); err != nil {
@@ -76,6 +88,10 @@ func (s *Store) purgeExpired(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("look for expired apps: %w", err)
 	}
+	// Each replica reads its own copy of the marks when it deletes.
+	if err := s.syncReplicas(ctx); err != nil {
+		return err
+	}
 	for _, number := range rounds {
 		round := clickhouse.Named("round", number)
 		if err := s.execLong(ctx, "INSERT INTO expired_apps SELECT app_id, cluster FROM app_facts WHERE "+marksOfRound, round); err != nil {
@@ -99,8 +115,23 @@ func (s *Store) purgeExpired(ctx context.Context) error {
 
 // DeleteCluster removes all that is stored of a cluster. If it fails halfway, call it again.
 func (s *Store) DeleteCluster(ctx context.Context, name string) error {
-	cluster := clickhouse.Named("cluster", name)
 	found := false
+	err := s.onEveryShard(ctx, func(shard *Store) error {
+		here, err := shard.deleteCluster(ctx, name)
+		found = found || here
+		return shard.describe(err)
+	})
+	if err == nil && !found {
+		return fmt.Errorf("cluster %q is %w", name, ErrNotFound)
+	}
+	return err
+}
+
+func (s *Store) deleteCluster(ctx context.Context, name string) (found bool, err error) {
+	if err := s.syncReplicas(ctx); err != nil {
+		return false, err
+	}
+	cluster := clickhouse.Named("cluster", name)
 	for _, table := range slices.Concat(appTables, []string{"activation_facts", "heartbeats", "expired_apps", "reject_log"}) {
 		condition := "cluster = {cluster:String}"
 		if table == "reject_log" {
@@ -112,13 +143,10 @@ func (s *Store) DeleteCluster(ctx context.Context, name string) error {
 			found, err = true, s.deleteRows(ctx, table, condition, cluster)
 		}
 		if err != nil {
-			return s.describe(err)
+			return found, err
 		}
 	}
-	if !found {
-		return fmt.Errorf("cluster %q is %w", name, ErrNotFound)
-	}
-	return nil
+	return found, nil
 }
 
 // deleteRows rewrites the parts that hold the rows, which frees their space at once, unlike DELETE FROM.

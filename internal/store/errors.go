@@ -48,6 +48,9 @@ const (
 
 var deniedCodes = []int32{codeReadOnly, codeAccessDenied, codeAuthenticationFailed, codeRequiredPassword}
 
+// shardDownCodes are ATTEMPT_TO_READ_AFTER_EOF, DNS_ERROR, SOCKET_TIMEOUT, NETWORK_ERROR and ALL_CONNECTION_TRIES_FAILED.
+var shardDownCodes = []int32{32, 198, 209, 210, 279}
+
 func firstLine(err error) string {
 	line, _, _ := strings.Cut(err.Error(), "\n")
 	return line
@@ -65,7 +68,8 @@ func readError(err error) error {
 		return fmt.Errorf("%w: %w", ErrTooCostly, err)
 	}
 	_, answered := errors.AsType[*clickhouse.Exception](err)
-	if !answered || serverIsFull || hasCode(err, codeUnknownTable, codeUnknownDatabase, codeTooManyQueries) || hasCode(err, deniedCodes...) {
+	if !answered || serverIsFull || hasCode(err, codeUnknownTable, codeUnknownDatabase, codeTooManyQueries) ||
+		hasCode(err, deniedCodes...) || hasCode(err, shardDownCodes...) {
 		return fmt.Errorf("%w: %w", ErrUnavailable, err)
 	}
 	return err

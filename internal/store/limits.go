@@ -23,7 +23,11 @@ func (s *Store) withPatience(parent context.Context) (context.Context, context.C
 // queryWithinLimits asks the server to enforce the limits. A user with readonly=1 may not, and has its profile's instead.
 func (s *Store) queryWithinLimits(ctx context.Context, sql string, parameters []any) (driver.Rows, error) {
 	if !s.fixedSettings.Load() {
-		limits := clickhouse.Settings{"max_execution_time": s.queryTimeout.Seconds(), "max_memory_usage": s.queryMemory}
+		limits := clickhouse.Settings{
+			"max_execution_time": s.queryTimeout.Seconds(), "max_memory_usage": s.queryMemory,
+			// On shards, an answer is whole or there is none, and a subquery sees them all.
+			"skip_unavailable_shards": 0, "distributed_product_mode": "global",
+		}
 		rows, err := s.conn.Query(clickhouse.Context(ctx, clickhouse.WithSettings(limits)), sql, parameters...)
 		if !hasCode(err, codeReadOnly) {
 			return rows, err

@@ -11,6 +11,13 @@ var entityTables = []string{"activation_facts", "app_facts", "app_minutes", "att
 // Rebuild empties the entity tables and fills them again from the events. Answers are incomplete
 // until it returns, and collectors may keep running.
 func (s *Store) Rebuild(ctx context.Context) error {
+	return s.onEveryShard(ctx, func(shard *Store) error { return shard.rebuild(ctx) })
+}
+
+func (s *Store) rebuild(ctx context.Context) error {
+	if err := s.syncReplicas(ctx); err != nil {
+		return s.describe(err)
+	}
 	// Only the entity tables say which apps are half deleted.
 	if err := s.purgeExpired(ctx); err != nil {
 		return s.describe(err)
@@ -19,6 +26,10 @@ func (s *Store) Rebuild(ctx context.Context) error {
 		if err := s.conn.Exec(ctx, "TRUNCATE TABLE "+table); err != nil {
 			return fmt.Errorf("empty %s: %w", table, err)
 		}
+	}
+	// The replay must include the events whose facts another replica had written.
+	if err := s.syncReplicas(ctx); err != nil {
+		return s.describe(err)
 	}
 	if err := s.execLong(ctx, "INSERT INTO event_feed SELECT * EXCEPT attributes FROM event_log"); err != nil {
 		return fmt.Errorf("replay the events: %w", err)

@@ -32,6 +32,8 @@ type Config struct {
 	Password string
 	// TLS, if set, turns TLS on and replaces what the DSN says about it.
 	TLS *tls.Config
+	// Cluster, if set, is the ClickHouse cluster over which the database is sharded. Only migrations and inserts need it.
+	Cluster string
 	// QueryTimeout and QueryMemory, in bytes, limit each read. Zero means the default.
 	QueryTimeout time.Duration
 	QueryMemory  uint64
@@ -41,10 +43,13 @@ type Config struct {
 type Store struct {
 	conn         driver.Conn
 	options      *clickhouse.Options
+	cluster      string
 	queryTimeout time.Duration
 	queryMemory  uint64
 	// fixedSettings is set once the server has refused to let this user change any.
 	fixedSettings atomic.Bool
+	// replicas is set in the store of one replicated shard.
+	replicas []driver.Conn
 }
 
 // Open returns a store, which connects when it is first used.
@@ -58,12 +63,16 @@ func Open(config Config) (*Store, error) {
 	options.Auth.Password = cmp.Or(config.Password, options.Auth.Password)
 	options.TLS = cmp.Or(config.TLS, options.TLS)
 	options.DialTimeout = cmp.Or(options.DialTimeout, 5*time.Second)
+	if config.Cluster != "" {
+		// Otherwise the server acknowledges rows that it has only queued for their shards.
+		options.Settings["distributed_foreground_insert"] = 1
+	}
 	conn, err := clickhouse.Open(options)
 	if err != nil {
 		return nil, fmt.Errorf("open ClickHouse: %w", err)
 	}
 	return &Store{
-		conn: conn, options: options,
+		conn: conn, options: options, cluster: config.Cluster,
 		queryTimeout: cmp.Or(config.QueryTimeout, DefaultQueryTimeout), queryMemory: cmp.Or(config.QueryMemory, DefaultQueryMemory),
 	}, nil
 }
@@ -73,9 +82,12 @@ func (s *Store) Close() error { return s.conn.Close() }
 
 // Migrate creates the database and brings its schema up to date.
 func (s *Store) Migrate(ctx context.Context) error {
+	if s.cluster != "" {
+		return s.describe(s.migrateCluster(ctx))
+	}
 	err := schema.Migrate(ctx, s.conn)
 	if hasCode(err, codeUnknownDatabase) {
-		if err = s.createDatabase(ctx); err == nil {
+		if err = s.createDatabase(ctx, s.options.Addr, s.options.Auth.Database); err == nil {
 			err = schema.Migrate(ctx, s.conn)
 		}
 	}
@@ -88,17 +100,25 @@ func (s *Store) CheckSchema(ctx context.Context) error {
 	if hasCode(err, codeUnknownDatabase) {
 		err = schema.ErrOutdated
 	}
+	if err == nil && s.cluster != "" {
+		_, err = s.layout(ctx)
+	}
 	return s.describe(err)
 }
 
-func (s *Store) createDatabase(ctx context.Context) error {
+// connect opens another pool with this store's user, password and TLS.
+func (s *Store) connect(addresses []string, database string) (driver.Conn, error) {
 	options := *s.options
-	options.Auth.Database = ""
-	conn, err := clickhouse.Open(&options)
+	options.Addr, options.Auth.Database = addresses, database
+	return clickhouse.Open(&options)
+}
+
+func (s *Store) createDatabase(ctx context.Context, addresses []string, name string) error {
+	conn, err := s.connect(addresses, "")
 	if err != nil {
 		return err
 	}
-	err = conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS {name:Identifier}", clickhouse.Named("name", s.options.Auth.Database))
+	err = conn.Exec(ctx, "CREATE DATABASE IF NOT EXISTS {name:Identifier}", clickhouse.Named("name", name))
 	return errors.Join(err, conn.Close())
 }
 

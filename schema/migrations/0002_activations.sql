@@ -32,6 +32,11 @@ SELECT
     cluster,
     arraySort(groupArrayIf(activated_at, NOT is_gap)) AS activations,
     arraySort(groupArrayIf(activated_at, is_gap)) AS gap_ends
-FROM activation_facts FINAL
-WHERE length(recovered_apps) >= announced_apps
+FROM
+(
+    -- FINAL would not merge the recoveries of several shards.
+    SELECT cluster, activated_at, is_gap FROM activation_facts
+    GROUP BY cluster, activated_at, is_gap
+    HAVING length(groupUniqArrayArray(recovered_apps)) >= max(announced_apps)
+)
 GROUP BY cluster;

@@ -1,0 +1,199 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/yarntrail/yarntrail/schema"
+)
+
+// member is a row of system.clusters.
+type member struct {
+	Host                string `ch:"host_name"`
+	Port                uint16 `ch:"port"`
+	Shard               uint32 `ch:"shard_num"`
+	Weight              uint32 `ch:"shard_weight"`
+	Replica             uint32 `ch:"replica_num"`
+	InternalReplication uint8  `ch:"internal_replication"`
+}
+
+func (m member) address() string { return net.JoinHostPort(m.Host, strconv.Itoa(int(m.Port))) }
+
+// members lists a cluster's hosts by shard and replica.
+func (s *Store) members(ctx context.Context, cluster string) (members []member, err error) {
+	conn, err := s.connect(s.options.Addr, "")
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	err = conn.Select(ctx, &members, `SELECT host_name, port, shard_num, shard_weight, replica_num, internal_replication
+		FROM system.clusters WHERE cluster = {cluster:String} ORDER BY shard_num, replica_num`, clickhouse.Named("cluster", cluster))
+	if err != nil {
+		return nil, fmt.Errorf("list the hosts of cluster %q: %w", cluster, err)
+	}
+	if len(members) == 0 {
+		return nil, fmt.Errorf("the server has no cluster %q; SHOW CLUSTERS lists those of its remote_servers", cluster)
+	}
+	return members, nil
+}
+
+// layout returns how the database was made, and refuses one that is not on the configured cluster.
+func (s *Store) layout(ctx context.Context) (schema.Layout, error) {
+	layout, err := schema.ReadLayout(ctx, s.conn)
+	if err == nil && (layout.ShardOf != "" || s.cluster != "" && layout.Cluster != s.cluster) {
+		err = layout.Admit(schema.Layout{Cluster: s.cluster})
+	}
+	return layout, err
+}
+
+// layoutOn returns the layout that the database has, or that a new one gets on these hosts.
+func (s *Store) layoutOn(ctx context.Context, members []member) (schema.Layout, error) {
+	wanted := schema.Layout{Cluster: s.cluster}
+	for _, m := range members {
+		switch {
+		case m.Replica == 1:
+			wanted.Weight += uint64(m.Weight)
+		case m.InternalReplication == 0:
+			return wanted, fmt.Errorf("shard %d of cluster %q has replicas, and so needs <internal_replication>true</internal_replication>", m.Shard, s.cluster)
+		default:
+			wanted.Replicated = true
+		}
+	}
+	made, err := s.layout(ctx)
+	switch {
+	case errors.Is(err, schema.ErrOutdated) || hasCode(err, codeUnknownDatabase):
+		return wanted, nil
+	case err != nil:
+		return made, err
+	case wanted.Replicated && !made.Replicated:
+		return made, made.Admit(wanted)
+	case wanted.Weight < made.Weight:
+		return made, fmt.Errorf("%w: the weights of its shards added up to %d, and now to %d, so put back what cluster %q has lost",
+			schema.ErrLayout, made.Weight, wanted.Weight, s.cluster)
+	}
+	return made, nil
+}
+
+func (s *Store) migrateCluster(ctx context.Context) error {
+	members, err := s.members(ctx, s.cluster)
+	if err != nil {
+		return err
+	}
+	layout, err := s.layoutOn(ctx, members)
+	if err != nil {
+		return err
+	}
+	// With nothing to migrate, a replica that is down must not keep a collector from starting.
+	mayPassOver := layout.Replicated && schema.Check(ctx, s.conn) == nil
+	var hosts []schema.Host
+	defer func() {
+		for _, host := range hosts {
+			_, _ = host.Front.Close(), host.Local.Close()
+		}
+	}()
+	for _, m := range members {
+		host, err := s.openHost(ctx, m)
+		if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" && mayPassOver {
+			continue
+		}
+		if err != nil {
+			return fmt.Errorf("host %s: %w", m.address(), err)
+		}
+		hosts = append(hosts, host)
+	}
+	if err := schema.MigrateCluster(ctx, s.options.Auth.Database, layout, hosts); err != nil {
+		return err
+	}
+	err = schema.Check(ctx, s.conn)
+	if errors.Is(err, schema.ErrOutdated) || hasCode(err, codeUnknownDatabase) {
+		return fmt.Errorf("the server is not itself a host of cluster %q; name one that is, such as %s", s.cluster, members[0].address())
+	}
+	return err
+}
+
+// openHost creates a host's two databases and connects to them.
+func (s *Store) openHost(ctx context.Context, m member) (host schema.Host, err error) {
+	open := func(database string) (driver.Conn, error) {
+		if err := s.createDatabase(ctx, []string{m.address()}, database); err != nil {
+			return nil, err
+		}
+		return s.connect([]string{m.address()}, database)
+	}
+	host = schema.Host{Address: m.address(), Shard: m.Shard}
+	if host.Front, err = open(s.options.Auth.Database); err != nil {
+		return host, err
+	}
+	if host.Local, err = open(schema.LocalDatabase(s.options.Auth.Database)); err != nil {
+		return host, errors.Join(err, host.Front.Close())
+	}
+	return host, nil
+}
+
+// onEveryShard runs a task on the local database of each shard in turn, or on this one if it is not sharded.
+func (s *Store) onEveryShard(ctx context.Context, task func(shard *Store) error) error {
+	layout, err := s.layout(ctx)
+	if err != nil {
+		return s.describe(err)
+	}
+	if layout.Cluster == "" {
+		return task(s)
+	}
+	members, err := s.members(ctx, layout.Cluster)
+	if err != nil {
+		return s.describe(err)
+	}
+	for number := range members[len(members)-1].Shard {
+		replicas := slices.DeleteFunc(slices.Clone(members), func(m member) bool { return m.Shard != number+1 })
+		if err := s.onShard(replicas, layout.Replicated, task); err != nil {
+			return fmt.Errorf("shard %d: %w", number+1, err)
+		}
+	}
+	return nil
+}
+
+func (s *Store) onShard(replicas []member, replicated bool, task func(shard *Store) error) error {
+	options := *s.options
+	options.Addr, options.Auth.Database = []string{replicas[0].address()}, schema.LocalDatabase(options.Auth.Database)
+	var conns []driver.Conn
+	defer func() {
+		for _, conn := range conns {
+			_ = conn.Close()
+		}
+	}()
+	for _, replica := range replicas {
+		conn, err := s.connect([]string{replica.address()}, options.Auth.Database)
+		if err != nil {
+			return err
+		}
+		conns = append(conns, conn)
+	}
+	shard := &Store{conn: conns[0], options: &options, queryTimeout: s.queryTimeout, queryMemory: s.queryMemory}
+	if replicated {
+		shard.replicas = conns
+	}
+	return task(shard)
+}
+
+// syncReplicas waits until each replica of a shard has all rows that any has acknowledged.
+func (s *Store) syncReplicas(ctx context.Context) error {
+	for _, replica := range s.replicas {
+		var tables []string
+		err := replica.QueryRow(ctx, "SELECT groupArray(name) FROM system.tables WHERE database = currentDatabase() AND engine LIKE 'Replicated%'").Scan(&tables)
+		if err != nil {
+			return fmt.Errorf("reach a replica: %w", err)
+		}
+		for _, table := range tables {
+			if err := replica.Exec(ctx, "SYSTEM SYNC REPLICA "+table+" LIGHTWEIGHT"); err != nil {
+				return fmt.Errorf("wait for the replicas of %s: %w", table, err)
+			}
+		}
+	}
+	return nil
+}
