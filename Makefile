@@ -2,17 +2,16 @@
 
 export HADOOP_VERSION ?= 3.5.0
 
-GOLANGCI_LINT = github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
 # The tests fetch what they need into the user's cache: ClickHouse with npm, Kafka and Hadoop with Maven.
+# The live suite runs alone, because YARN's shortened timeouts fire on a crowded machine.
 test: test-servers
-	$(MAKE) test-deploy
-	$(MAKE) test-faults
 	$(MAKE) test-live
 
-# One package runs at a time, because each starts servers of its own.
+# Every suite but the live one. Each package starts servers of its own, and mostly waits for them.
 test-servers:
-	go test -p 1 -parallel 4 -timeout 20m $$(go list ./... | grep -v -e /test/live$$ -e /test/faults$$ -e /test/deploy$$)
+	PATH="$(DEPLOY_TOOLS)/bin:$$PATH" go test -p 2 -parallel 4 -timeout 20m $$(go list ./... | grep -v /test/live$$)
 
 # The real binaries under a seeded schedule of faults. A long run: make test-faults FAULTS=200 SEED=7
 test-faults:
@@ -50,7 +49,7 @@ sample:
 	go test -count 1 -v -timeout 20m ./test/live -run TestCapacityScheduler -record "$(CURDIR)/examples/logs"
 
 lint:
-	go run $(GOLANGCI_LINT) run
+	$(GOLANGCI_LINT) run
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ ./cmd/...
