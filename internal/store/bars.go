@@ -33,7 +33,8 @@ func (s *Store) AppBars(ctx context.Context, key AppKey, limit int) ([]Bar, erro
 
 // Bars returns the newest containers of all apps, up to a limit. An empty cluster means all.
 func (s *Store) Bars(ctx context.Context, cluster string, filter ContainerFilter, limit int) ([]Bar, error) {
-	return s.newestBars(ctx, filter.restrict(from("containers").whereGiven("cluster = ?", cluster)), limit)
+	q := filter.restrict(from("containers").whereGiven("cluster = ?", cluster))
+	return s.newestBars(ctx, q.ofAppsAlive(filter.Since, earliest(endOfTime, filter.Until)), limit)
 }
 
 func (s *Store) newestBars(ctx context.Context, q *query, limit int) ([]Bar, error) {

@@ -66,10 +66,15 @@ func (s *Store) Containers(ctx context.Context, cluster string, filter Container
 			aliveSince = floor
 			q.where(containerListedAt+" >= ?", floor)
 		}
-		// The RM may report an allocation only with its end, when that is its first word about the app.
-		aliveUntil := earliest(cursor, filter.Until).Add(24 * time.Hour)
-		return q.where("app_id GLOBAL IN (SELECT app_id FROM " + q.during("apps_alive", aliveSince, aliveUntil) + ")"), whole, nil
+		return q.ofAppsAlive(aliveSince, earliest(cursor, filter.Until)), whole, nil
 	})
+}
+
+// ofAppsAlive spares a query on containers the apps that cannot have had one in a period.
+func (q *query) ofAppsAlive(since, until time.Time) *query {
+	// The RM may report an allocation only with its end, which can be its first word about the app.
+	const lateReport = 24 * time.Hour
+	return q.where("app_id GLOBAL IN (SELECT app_id FROM " + q.during("apps_alive", since, until.Add(lateReport)) + ")")
 }
 
 // Container returns one container. An empty cluster means whichever has it.
