@@ -53,7 +53,8 @@ func (d *Dossier) judgeTimeout(am history.Container) finding {
 		advice: []string{"Look in the AM's log for a hang or long garbage collection. The RM waits for yarn.am.liveness-monitor.expiry-interval-ms."},
 	}
 	switch outage := d.outageAround(am); {
-	case outage != nil && is(outage.State, "LOST"):
+	case outage != nil && is(outage.State, "LOST") && outage.Time.Sub(*am.FinishedAt) <= Vicinity:
+		// The RM waits as long for a node as for an AM, so a node that it lost much later outlived this one.
 		f.blame, f.advice = history.BlamePlatform, []string{lookAtNode(am)}
 		f.text += ", on a node that was then found lost"
 	case outage == nil && am.NMOutcome != nil && nodeSawEnd(am):

@@ -15,9 +15,11 @@ func (d *Dossier) logsCommand() *string {
 		return nil
 	}
 	command := "yarn logs -applicationId " + d.App.ID + option("-appOwner", valueOf(d.App.User))
-	// Where a worker failed, the AM's log matters too.
+	// Where a worker failed, the AM's log matters too. So do later AMs' where YARN forgave the first.
 	if c := d.firstFailure(); c != nil && is(c.IsAM, true) && is(c.Started, true) && is(d.App.State, history.Failed) {
-		command += option("-containerId", c.ID)
+		if c.AttemptID == valueOf(d.lastAttempt()).ID || is(d.attempt(c.AttemptID).CountsTowardMaxAttempts, true) {
+			command += option("-containerId", c.ID)
+		}
 	}
 	return &command
 }

@@ -131,7 +131,22 @@ func judgeExit(c history.Container) finding {
 	case events.ExitAborted, events.ExitKilledByAppMaster:
 		f.text = fmt.Sprintf("was stopped through YARN (status %d)", status)
 	default:
-		f.blame, f.text = history.BlameApplication, fmt.Sprintf("exited with code %d", status)
+		return judgeOtherExit(status)
+	}
+	return f
+}
+
+func judgeOtherExit(status events.ExitStatus) finding {
+	const signalBase, lastSignal = 128, 31
+	f := finding{verdict: history.VerdictAMExited, blame: history.BlameUnknown, text: fmt.Sprintf("exited with code %d", status)}
+	switch signal := status - signalBase; {
+	case status < 0:
+		f.advice = []string{"Read the container's diagnostics and its stderr."}
+	case signal > 0 && signal <= lastSignal:
+		f.text += fmt.Sprintf(", which a shell gives for a process that signal %d ended", signal)
+		f.advice = []string{"Look in the container's stdout and stderr for the report of a crash, and else for what sent the signal."}
+	default:
+		f.blame = history.BlameApplication
 		f.advice = []string{fmt.Sprintf("Exit code %d is the program's own. The reason is in the container's stderr.", status)}
 	}
 	return f
@@ -161,7 +176,10 @@ func judgeMemoryKill(c history.Container) finding {
 	f := finding{verdict: history.VerdictAMOutOfMemory, blame: history.BlameApplication}
 	said := new(valueOf(c.Diagnostics) + "\n" + valueOf(c.NMDiagnostics))
 	use := memoryUse.FindStringSubmatch(*said)
-	if is(c.ExitStatus, events.ExitExceededVirtualMemory) || is(c.NMExitStatus, events.ExitExceededVirtualMemory) {
+	passed := func(status events.ExitStatus, kind string) bool {
+		return is(c.ExitStatus, status) || is(c.NMExitStatus, status) || mentions(said, "beyond "+kind, "beyond the '"+kind)
+	}
+	if passed(events.ExitExceededVirtualMemory, "virtual") {
 		f.text = "was killed for passing its limit of virtual memory"
 		if use != nil {
 			f.text += fmt.Sprintf(" (%s of %s), while it used %s of its %s of physical memory", use[3], use[4], use[1], use[2])
@@ -170,13 +188,18 @@ func judgeMemoryKill(c history.Container) finding {
 			"Ask for a larger container, or have the ratio raised or yarn.nodemanager.vmem-check-enabled set to false."}
 		return f
 	}
-	f.text = "was killed for passing its limit of physical memory"
-	if use != nil {
-		f.text += fmt.Sprintf(" (%s of %s)", use[1], use[2])
+	f.text = "was killed for passing a limit of memory"
+	if passed(events.ExitExceededPhysicalMemory, "physical") {
+		f.text = "was killed for passing its limit of physical memory"
+		if use != nil {
+			f.text += fmt.Sprintf(" (%s of %s)", use[1], use[2])
+		}
 	}
-	role := "its workers"
+	role := "that container"
 	if is(c.IsAM, true) {
 		role = "the AM"
+	} else if c.IsAM != nil {
+		role = "its workers"
 	}
 	f.advice = []string{"Give " + role + " more memory" + phrase(" than %d MB", c.MemoryMB) + ", or use less. Memory outside the Java heap counts too."}
 	return f
@@ -203,17 +226,22 @@ func judgeLocalization(c history.Container) finding {
 	return f
 }
 
+func roleOf(c history.Container) string {
+	switch {
+	case c.IsAM == nil:
+		return "a container"
+	case *c.IsAM:
+		return "the AM"
+	}
+	return "a worker"
+}
+
 func (r *report) addFirstFailure() {
 	c := r.firstFailure()
 	if c == nil {
 		return
 	}
-	role := "a container"
-	if is(c.IsAM, true) {
-		role = "the AM"
-	} else if c.IsAM != nil {
-		role = "a worker"
-	}
+	role := roleOf(*c)
 	if outcomeOf(*c) != events.OutcomeNodeLost {
 		role += phrase(" on %s", c.Host)
 	}

@@ -90,6 +90,9 @@ func TestVerdictAndBlame(t *testing.T) {
 		"exit 0":                     {failed(0), "am_exited application"},
 		"command not found":          {failed(127), "am_exited unknown"},
 		"SIGKILL":                    {failed(137), "am_exited unknown"},
+		"SIGHUP":                     {failed(129), "am_exited unknown"},
+		"a status that is new":       {failed(-120), "am_exited unknown"},
+		"exit 255":                   {failed(255), "am_exited application"},
 		"preempted":                  {failed(events.ExitPreempted), "am_preempted platform"},
 		"disks failed":               {failed(events.ExitDisksFailed), "am_launch_failed platform"},
 		"-100 with no cause":         {failed(events.ExitAborted), "am_exited unknown"},
@@ -103,14 +106,19 @@ func TestVerdictAndBlame(t *testing.T) {
 		"whose node was lost later":  {silent(true, true), "am_timed_out application"},
 		"silent on a dead node":      {silent(false, true), "am_timed_out platform"},
 		"silent on an unseen node":   {silent(false, false), "am_timed_out unknown"},
-		"a missing file":             {unfetched("File does not exist: hdfs://fs/job.jar"), "localization_failed user"},
-		"a full disk":                {unfetched("No space left on device"), "localization_failed platform"},
-		"a lost block":               {unfetched("BlockMissingException: Could not obtain block"), "localization_failed platform"},
-		"an unreachable file":        {unfetched("Connection refused"), "localization_failed unknown"},
-		"killed with no word":        {ended(history.Killed, nil), "killed unknown"},
-		"killed for its lifetime":    {ended(history.Killed, new("Application is killed by ResourceManager as it has exceeded the lifetime period.")), "killed unknown"},
-		"rejected by a full queue":   {ended(history.Failed, new("Queue root.a already has 10 applications, cannot accept submission")), "rejected platform"},
-		"rejected with no word":      {ended(history.Failed, nil), "rejected unknown"},
+		"on a node that died later":  {silent(false, true).with(func(d *Dossier) { d.Scenes["am1"].Events[0].Time = *after(800) }), "am_timed_out unknown"},
+		"on a node that had returned": {silent(true, true).with(func(d *Dossier) {
+			d.Scenes["am1"].Events[0].Time, d.Samples[0].AllocatedAt = noon, after(30)
+		}), "am_timed_out application"},
+		"its reservation ran out":  {ended(history.Killed, new("Application killed due to expiry of reservation queue r1.")), "killed unknown"},
+		"a missing file":           {unfetched("File does not exist: hdfs://fs/job.jar"), "localization_failed user"},
+		"a full disk":              {unfetched("No space left on device"), "localization_failed platform"},
+		"a lost block":             {unfetched("BlockMissingException: Could not obtain block"), "localization_failed platform"},
+		"an unreachable file":      {unfetched("Connection refused"), "localization_failed unknown"},
+		"killed with no word":      {ended(history.Killed, nil), "killed unknown"},
+		"killed for its lifetime":  {ended(history.Killed, new("Application is killed by ResourceManager as it has exceeded the lifetime period.")), "killed unknown"},
+		"rejected by a full queue": {ended(history.Failed, new("Queue root.a already has 10 applications, cannot accept submission")), "rejected platform"},
+		"rejected with no word":    {ended(history.Failed, nil), "rejected unknown"},
 		"an unreachable node": {failed(events.ExitUnset).with(func(d *Dossier) {
 			d.Attempts[0].LaunchFailed, d.Attempts[0].Diagnostics = true, new("Got exception: java.net.ConnectException")
 		}), "am_launch_failed platform"},
@@ -167,6 +175,43 @@ func TestOnlyYARNsWordingNamesTheScheduler(t *testing.T) {
 	} {
 		assert.Contains(t, Explain(waiting(events.WaitMaxRunningApps, text)).Advice[0], want)
 	}
+}
+
+func TestTheParallelLimitMayBeTheUsers(t *testing.T) {
+	got := Explain(waiting(events.WaitMaxRunningApps, "Application attempt x is not runnable, parallel limit reached"))
+	assert.Contains(t, got.Summary, "its user, its queue or a parent")
+	assert.Contains(t, strings.Join(got.Advice, " "), "yarn.scheduler.capacity.user.ana.max-parallel-apps")
+}
+
+func TestALabelHasLimitsOfItsOwn(t *testing.T) {
+	for partition, want := range map[string]string{"gpu": "root.a.accessible-node-labels.gpu.maximum-capacity", "<DEFAULT_PARTITION>": "root.a.maximum-capacity"} {
+		d := waiting(events.WaitQueueFull, "Details :")
+		d.App.Queue, d.App.Waits[0].Partition = new("root.a"), &partition
+		assert.Contains(t, Explain(d).Advice[0], want)
+	}
+}
+
+func TestAMemoryKillClaimsOnlyWhatIsKnown(t *testing.T) {
+	for said, want := range map[string]string{
+		"": "a limit of memory",
+		"is running beyond virtual memory limits":          "virtual memory",
+		"is running 9B beyond the 'PHYSICAL' memory limit": "physical memory",
+	} {
+		d := &Dossier{Samples: []history.Container{{ID: "c", Outcome: new(events.OutcomeOutOfMemory), Diagnostics: &said}}}
+		assert.Contains(t, evidence(d, history.EvidenceFirstFailure), want)
+		assert.NotContains(t, Explain(d).Advice[0], "workers")
+	}
+}
+
+func TestARunWithNoResultIsNoFailure(t *testing.T) {
+	d := failed(1)
+	d.Runs = []Run{{AppID: "a"}, {AppID: "b", FinalStatus: new(events.StatusFailed)}}
+	assert.Contains(t, evidence(d, history.EvidencePreviousRuns), "0 succeeded, and 1 more may have")
+}
+
+func TestTheLogsCommandReachesTheCause(t *testing.T) {
+	assert.NotContains(t, *Explain(failed(events.ExitPreempted, 1)).LogsCommand, "-containerId")
+	assert.Contains(t, *Explain(failed(1, 1)).LogsCommand, "-containerId am1")
 }
 
 func TestABusyClusterHasNodesThatAreNotOnRecord(t *testing.T) {

@@ -28,6 +28,9 @@ func (d *Dossier) outageAround(c history.Container) (nearest *history.NodeEvent)
 		if c.Node != nil && *c.Node != e.Node && *c.Node != e.Host {
 			continue // another NodeManager of that host
 		}
+		if c.AllocatedAt != nil && c.AllocatedAt.Sub(e.Time) > time.Second {
+			continue // the node was back, or it would have got no container
+		}
 		related := distance(e) <= Vicinity
 		if e.Time.Sub(*c.FinishedAt) > time.Second && !is(e.State, "UNHEALTHY") {
 			// A node is called lost long after it fell silent. One that saw the container end was still alive.

@@ -13,13 +13,19 @@ func (r *report) addRuns() {
 	}
 	f := fact{kind: history.EvidencePreviousRuns, subject: r.Runs[0].AppID}
 	var good []Run
+	untold := 0
 	for _, run := range r.Runs {
 		f.related = append(f.related, run.AppID)
 		if is(run.FinalStatus, events.StatusSucceeded) {
 			good = append(good, run)
+		} else if !is(run.FinalStatus, events.StatusFailed) && !is(run.FinalStatus, events.StatusKilled) {
+			untold++
 		}
 	}
 	f.text = fmt.Sprintf("of %s of this job, %d succeeded", count(len(r.Runs), "previous run"), len(good))
+	if untold > 0 {
+		f.text += fmt.Sprintf(", and %d more may have", untold)
+	}
 	if len(good) > 0 {
 		f.subject = good[0].AppID
 		if parts := append(good[0].AM.describe("its AM"), good[0].Workers.describe("its largest worker")...); len(parts) > 0 {

@@ -89,7 +89,7 @@ func (d *Dossier) withWorkers(f finding) finding {
 		}
 		if !is(c.IsAM, true) {
 			worker := d.judgeContainer(c)
-			f.text += ", after a worker " + worker.text
+			f.text += ", after " + roleOf(c) + " " + worker.text
 			if worker.blame != f.blame {
 				f.blame = history.BlameUnknown
 			}
@@ -111,6 +111,9 @@ func (d *Dossier) judgeKilled() finding {
 		f.advice = []string{"Ask for a longer lifetime. The queue's default-application-lifetime and maximum-application-lifetime bound it."}
 	case mentions(said, "killed on recovery"):
 		f.blame, f.text = history.BlamePlatform, "a restarted RM killed it, because its queue had changed"
+	case mentions(said, "expiry of reservation queue"):
+		f.blame, f.text = history.BlameUnknown, "the RM killed it when its reservation ran out"
+		f.advice = []string{"Reserve more time, or have the queue's reservation-move-on-expiry set to true."}
 	case killer.MatchString(*said):
 		f.text = "it was killed by the user " + killer.FindStringSubmatch(*said)[1]
 	}

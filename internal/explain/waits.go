@@ -72,7 +72,9 @@ func (d *Dossier) judgeWaiting() finding {
 func (d *Dossier) judgeWait(wait history.Wait) finding {
 	f := finding{verdict: history.VerdictWaiting, blame: history.BlameNone}
 	queue := cmp.Or(phrase("the queue %s", d.App.Queue), "its queue")
-	setting := func(capacity, fair string) { f.advice = []string{d.governedBy(wait, capacity, fair)} }
+	setting := func(capacity, fair string) {
+		f.advice = []string{"The limit is set by " + d.settingOf(wait, capacity, fair) + ". Have it raised, or run less at once."}
+	}
 	switch {
 	case d.lacksNodes(wait):
 		f.blame, f.text = history.BlamePlatform, ", as the cluster had no usable node"
@@ -85,13 +87,18 @@ func (d *Dossier) judgeWait(wait history.Wait) finding {
 		if wait.QueueAMUsedMB != nil && wait.AMRequestMB != nil && wait.QueueAMLimitMB != nil && *wait.QueueAMUsedMB+*wait.AMRequestMB > *wait.QueueAMLimitMB {
 			f.text += fmt.Sprintf(": %d MB in use plus %d MB for its own exceeds %d MB", *wait.QueueAMUsedMB, *wait.AMRequestMB, *wait.QueueAMLimitMB)
 		}
-		setting("maximum-am-resource-percent", "maxAMShare")
+		setting(labelPrefix(wait)+"maximum-am-resource-percent", "maxAMShare")
 	case wait.Reason == events.WaitUserAMLimit:
 		f.text = ", as its user's AMs in " + queue + " were at their limit" + phrase(" of %d MB", wait.UserAMLimitMB) + phrase(", and its own needs %d MB", wait.AMRequestMB)
-		setting("user-limit-factor", "")
+		setting(userLimits, "")
 	case wait.Reason == events.WaitMaxRunningApps && isUserLimit(wait):
 		f.text = ", as its user was running as many applications as allowed"
-		setting("user."+cmp.Or(valueOf(d.App.User), "<user>")+".max-parallel-apps", "the user's maxRunningApps")
+		setting(d.userParallelApps(), "the user's maxRunningApps")
+	case wait.Reason == events.WaitMaxRunningApps && !isQueueLimit(wait):
+		// The Capacity Scheduler logs the same line for each of the three.
+		f.text = ", as its user, " + queue + " or a parent was running as many applications as allowed"
+		setting("max-parallel-apps", "maxRunningApps")
+		f.advice = append(f.advice, "It may instead be the user's own limit: "+d.settingOf(wait, d.userParallelApps(), "the user's maxRunningApps")+".")
 	case wait.Reason == events.WaitMaxRunningApps:
 		f.text = ", as " + queue + " or a parent was running as many applications as allowed"
 		setting("max-parallel-apps", "maxRunningApps")
@@ -102,13 +109,13 @@ func (d *Dossier) judgeWait(wait history.Wait) finding {
 		} else {
 			f.text += phrase(" within its maximum of %d MB", wait.QueueMaxMB)
 		}
-		setting("maximum-capacity", "maxResources")
+		setting(labelPrefix(wait)+"maximum-capacity", "maxResources")
 		if valueOf(wait.QueueMaxPercent) >= 100 {
 			f.advice = []string{"The queue may already use its whole partition, so only more nodes or less work make room."}
 		}
 	case wait.Reason == events.WaitUserLimit:
 		f.text = ", as its user held as much of " + queue + " as one user may"
-		setting("user-limit-factor", "")
+		setting(userLimits, "")
 	case wait.Reason == events.WaitNoNodeFits && is(wait.PartitionMB, 0):
 		f.blame, f.text = history.BlameUnknown, ", as no usable node had the label"+phrase(" %s", wait.Partition)
 		f.advice = []string{"Ask for another node label, or have nodes given this one."}
@@ -130,8 +137,26 @@ func isUserLimit(wait history.Wait) bool {
 	return mentions(wait.Text, `The user "`, "exceeded for user")
 }
 
-// governedBy names the setting behind a wait. Only YARN's wording tells which scheduler runs.
-func (d *Dossier) governedBy(wait history.Wait, capacity, fair string) string {
+func isQueueLimit(wait history.Wait) bool {
+	return mentions(wait.Text, `The queue "`, "exceeded for queue")
+}
+
+const userLimits = "user-limit-factor, and among several active users also by the queue's minimum-user-limit-percent"
+
+func (d *Dossier) userParallelApps() string {
+	return "user." + cmp.Or(valueOf(d.App.User), "<user>") + ".max-parallel-apps"
+}
+
+// labelPrefix is needed because a queue has separate limits on each node label.
+func labelPrefix(wait history.Wait) string {
+	if wait.Partition == nil || *wait.Partition == "<DEFAULT_PARTITION>" {
+		return ""
+	}
+	return "accessible-node-labels." + *wait.Partition + "."
+}
+
+// settingOf names the setting behind a wait. Only YARN's wording tells which scheduler runs.
+func (d *Dossier) settingOf(wait history.Wait, capacity, fair string) string {
 	if !strings.HasPrefix(capacity, "user.") {
 		path := valueOf(d.App.Queue)
 		if !strings.HasPrefix(path, "root.") {
@@ -140,16 +165,14 @@ func (d *Dossier) governedBy(wait history.Wait, capacity, fair string) string {
 		capacity = path + "." + capacity
 	}
 	capacity = "yarn.scheduler.capacity." + capacity
-	var setting string
 	switch {
 	case fair == "" || mentions(wait.Text, "Details :", "amIfStarted", "Maximum runnable apps exceeded", "parallel limit"):
-		setting = capacity
+		return capacity
 	case mentions(wait.Text, "(Resource request:", "maximum limit of runnable applications"):
-		setting = fair + " in the Fair Scheduler's allocation file"
+		return fair + " in the Fair Scheduler's allocation file"
 	default:
-		setting = capacity + " with the Capacity Scheduler, or " + fair + " with the Fair Scheduler"
+		return capacity + " with the Capacity Scheduler, or " + fair + " with the Fair Scheduler"
 	}
-	return "The limit is set by " + setting + ". Have it raised, or run less at once."
 }
 
 func (r *report) addWaits() {
