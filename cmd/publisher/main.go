@@ -4,6 +4,8 @@ package main
 import (
 	"context"
 	"os"
+	"runtime"
+	"runtime/debug"
 
 	"github.com/yarntrail/yarntrail/internal/cli"
 )
@@ -62,4 +64,17 @@ Examples:
 	publisher nm --kafka kafka1:9092 --log /var/log/hadoop-yarn --state /var/lib/yarntrail/nm
 	publisher import --kafka kafka1:9092 /var/log/hadoop-yarn`
 
-func main() { os.Exit(cli.Main("publisher", description, &commands{})) }
+func main() {
+	if len(os.Args) > 1 && os.Args[1] == "nm" {
+		stayLean()
+	}
+	os.Exit(cli.Main("publisher", description, &commands{}))
+}
+
+// stayLean trades speed for memory, as suits a process on every node. It must come before the flags
+// are parsed: the first garbage collection takes memory for each core, and never gives it back.
+func stayLean() {
+	const heapGrowthPercent = 25
+	runtime.GOMAXPROCS(1)
+	debug.SetGCPercent(heapGrowthPercent)
+}

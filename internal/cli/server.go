@@ -12,6 +12,7 @@ import (
 	"github.com/yarntrail/yarntrail/internal/auth"
 	"github.com/yarntrail/yarntrail/internal/kerberos"
 	"github.com/yarntrail/yarntrail/internal/secret"
+	"github.com/yarntrail/yarntrail/internal/telemetry"
 )
 
 const tokenVariable = "YARNTRAIL_TOKEN"
@@ -127,7 +128,7 @@ func (s *Server) Close() error { return s.listener.Close() }
 func (s *Server) Serve(ctx context.Context, api http.Handler, monitor *Monitor, ready func(context.Context) error) error {
 	status := monitor.telemetry.Handler(ready)
 	private := http.NewServeMux()
-	private.Handle("/", monitor.telemetry.Instrument(api))
+	private.Handle("/", telemetry.Instrument(monitor.telemetry, api))
 	private.Handle("/metrics", status)
 
 	routes := http.NewServeMux()

@@ -47,6 +47,7 @@ func probe(check func(context.Context) error) http.HandlerFunc {
 
 // Instrument times and traces each request. The route is the pattern of an http.ServeMux,
 // which is lost if a handler between the two replaces the request, as WithContext does.
-func (t *Telemetry) Instrument(next http.Handler) http.Handler {
+// It is no method, because the linker keeps those, and the publisher would carry it unused.
+func Instrument(t *Telemetry, next http.Handler) http.Handler {
 	return otelhttp.NewHandler(next, "", otelhttp.WithMeterProvider(t.meters))
 }

@@ -158,7 +158,7 @@ func TestRequestsCannotAddSeries(t *testing.T) {
 	started, mux := start(t, ""), http.NewServeMux()
 	mux.HandleFunc("GET /apps/{id}", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusConflict) })
 	for _, target := range []string{"http://a:1/apps/1", "http://b:2/apps/2", "/one", "/two"} {
-		get(started.Instrument(mux), target)
+		get(Instrument(started, mux), target)
 	}
 	_, scraped := get(started.Handler(nil), "/metrics")
 	const count = `http_server_request_duration_seconds_count{http_request_method="GET",`
