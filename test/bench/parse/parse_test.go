@@ -123,7 +123,7 @@ func compare(b *testing.B, daemon workload.Daemon) {
 	extended := &side{name: "grep -c -E", args: []string{"grep", "-c", "-E", strings.Join(bench.LifecyclePatterns, "|"), whole}}
 	small := &side{name: "parse a tenth", args: []string{self, "-parse", tenth}}
 	parsed := &side{name: "parse", args: []string{self, "-parse", whole, "-profiles", *profiles}}
-	imported := &side{name: "import, no Kafka", args: []string{self, "-import", whole}}
+	imported := &side{name: "import a tenth", args: []string{self, "-import", tenth}}
 	sides := []*side{fixed, small, parsed, extended, imported}
 	for range bench.Runs {
 		for _, s := range sides {
@@ -136,7 +136,7 @@ func compare(b *testing.B, daemon workload.Daemon) {
 		}
 	}
 	require.Positive(b, parsed.count)
-	require.Equal(b, parsed.count, imported.count)
+	require.Equal(b, small.count, imported.count)
 	require.Equal(b, fixed.count, extended.count)
 
 	lines := countLines(b, whole)

@@ -72,8 +72,9 @@ func (f *figures) measure(b *testing.B, release bench.Release, backlog int) {
 	require.NoError(b, workload.WriteLogs(logs, bench.UpTo(backlog, bench.NewChatter().Among(bench.Of(node, past.Lines())))))
 	url, asked := mockNodeManager(b)
 	state := b.TempDir()
-	publisher := rig.Start(b, release.Publisher(topic, "nm", "--log", logs, "--state", state, "--rest", url,
-		"--metrics-listen", "127.0.0.1:0", "--log-format", "json"))
+	command := release.Publisher(topic, "nm", "--log", logs, "--state", state, "--rest", url, "--metrics-listen", "127.0.0.1:0", "--log-format", "json")
+	command.Env = append(command.Env, "GOMAXPROCS=64") // Go starts as it would on a large node
+	publisher := rig.Start(b, command)
 	metrics := publisher.WaitFor(b, `"serving metrics and health","url":"(http://[^/"]+)`)[1] + "/metrics"
 	var before bench.Usage
 	note := func(runs *[]bench.Usage) {

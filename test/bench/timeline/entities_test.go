@@ -10,19 +10,19 @@ import (
 
 const containerType = "YARN_CONTAINER"
 
-// entity is what a ResourceManager posts for one event of a container.
+// entity is what a ResourceManager posts for one event of a container, in the spelling of Hadoop 3.5.
 type entity struct {
-	Type    string              `json:"entitytype"`
-	ID      string              `json:"entity"`
+	Type    string              `json:"entityType"`
+	ID      string              `json:"entityId"`
 	Events  []entityEvent       `json:"events"`
-	Filters map[string][]string `json:"primaryfilters"`
-	Other   map[string]any      `json:"otherinfo"`
+	Filters map[string][]string `json:"primaryFilters"`
+	Other   map[string]any      `json:"otherInfo"`
 }
 
 type entityEvent struct {
 	Time int64          `json:"timestamp"`
-	Type string         `json:"eventtype"`
-	Info map[string]any `json:"eventinfo"`
+	Type string         `json:"eventType"`
+	Info map[string]any `json:"eventInfo"`
 }
 
 // entitiesOf returns the creation and the end of each container, in the order of the history.

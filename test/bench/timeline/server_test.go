@@ -16,7 +16,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/yarntrail/yarntrail/test/hadoop"
 	"github.com/yarntrail/yarntrail/test/rig"
 )
 
@@ -38,7 +37,9 @@ func startServer(b *testing.B) *server {
 	address := func() string { return fmt.Sprintf("127.0.0.1:%d", rig.FreePort(b)) }
 	web := address()
 	s := &server{b: b, dir: b.TempDir(), url: "http://" + web + "/ws/v1/timeline/", classpath: rig.Classpath(b,
-		"org.apache.hadoop:hadoop-common:"+hadoop.Version(), "org.apache.hadoop:hadoop-yarn-server-applicationhistoryservice:"+hadoop.Version())}
+		"org.apache.hadoop:hadoop-common:3.5.0", "org.apache.hadoop:hadoop-yarn-server-applicationhistoryservice:3.5.0",
+		"com.fasterxml.jackson.core:jackson-core:2.18.6", // Maven would pick one that is too old for Hadoop's databind
+	)}
 	var site strings.Builder
 	for key, value := range map[string]string{
 		"enabled": "true", "hostname": "127.0.0.1", "bind-host": "127.0.0.1", "address": address(), "webapp.address": web,
@@ -102,8 +103,13 @@ func (s *server) post(batch []entity) {
 	require.Empty(s.b, answer.Errors)
 }
 
-func (s *server) eventsOf(container string) int {
-	var stored struct{ Events []any }
+func (s *server) requireWhole(container string) {
+	var stored struct {
+		Events                    []any
+		OtherInfo, PrimaryFilters map[string]any
+	}
 	s.call(http.MethodGet, containerType+"/"+container, nil, &stored)
-	return len(stored.Events)
+	require.Len(s.b, stored.Events, 2)
+	require.Contains(s.b, stored.OtherInfo, "YARN_CONTAINER_ALLOCATED_MEMORY")
+	require.Contains(s.b, stored.PrimaryFilters, "YARN_CONTAINER_PARENT")
 }

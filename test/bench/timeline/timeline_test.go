@@ -87,7 +87,7 @@ func (c *contest) round(day int) (theirs, ours float64) {
 	time.Sleep(settle)
 	theirs = float64(containers) / timeline().Seconds()
 	for i := 0; i < len(entities); i += len(entities) / 20 {
-		require.Equal(c.b, 2, c.timeline.eventsOf(entities[i].ID))
+		c.timeline.requireWhole(entities[i].ID)
 	}
 
 	kafka, collector, clickhouse := c.meter("Kafka", c.kafka.Process().PID()), c.meter("collector", c.collector.PID()), c.meter("ClickHouse", c.clickhouse.PID())
