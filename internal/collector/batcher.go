@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	maxBatchBytes = 32 << 20
+	maxBatchBytes = 40 << 20
 	// drainTimeout is what the last insert gets. It leaves time to commit before the session expires.
 	drainTimeout = 8 * time.Second
 	// catchUpWait replaces BatchWait while the collector is behind, so that inserts are few and large.
@@ -66,13 +66,14 @@ func (b *batcher) dueAt() time.Time {
 }
 
 func (b *batcher) add(ctx context.Context, chunk []record) error {
-	for _, r := range chunk {
+	for i := range chunk {
+		r := &chunk[i]
 		if len(b.records) == 0 {
 			b.openedAt = time.Now()
 		}
 		b.last[r.message.Partition] = len(b.records)
-		b.records = append(b.records, r)
-		if b.bytes += sizeOf(r.message); len(b.records) >= b.config.BatchSize || b.bytes >= maxBatchBytes {
+		b.records = append(b.records, *r)
+		if b.bytes += r.weight(); len(b.records) >= b.config.BatchSize || b.bytes >= maxBatchBytes {
 			if err := b.flush(ctx); err != nil {
 				return err
 			}

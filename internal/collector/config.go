@@ -15,7 +15,7 @@ import (
 const (
 	DefaultGroup      = "yarntrail-collector"
 	DefaultPartitions = 6
-	DefaultBatchSize  = 50_000
+	DefaultBatchSize  = 100_000
 	DefaultBatchWait  = 250 * time.Millisecond
 )
 

@@ -92,7 +92,7 @@ func (c *Collector) insertRows(ctx context.Context, records []record) error {
 				batch.Add(gap)
 			}
 		default:
-			batch.Add(r.event)
+			batch.AddShared(&r.event)
 		}
 	}
 	return c.store.Insert(ctx, &batch)

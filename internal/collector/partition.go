@@ -26,6 +26,8 @@ type partitionReader struct {
 	at        position
 	chunks    chan<- []record
 	reading   *outage
+	// passed is the last chunk, which the batcher may still be reading, and spare is memory for the next.
+	passed, spare []record
 }
 
 func (c *Collector) newPartitionReader(partition int, start position, chunks chan<- []record) *partitionReader {
@@ -130,6 +132,9 @@ func (r *partitionReader) pass(ctx context.Context, chunk []record) error {
 	select {
 	case r.chunks <- chunk:
 		r.at = end
+		// To take this chunk, the batcher had to be done with the one before.
+		clear(r.passed)
+		r.spare, r.passed = r.passed[:0], chunk
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
@@ -142,7 +147,7 @@ func (r *partitionReader) fetch(ctx context.Context, conn *kafka.Conn) error {
 		return err
 	}
 	fetched := conn.ReadBatchWith(kafka.ReadBatchConfig{MinBytes: 1, MaxBytes: maxFetchBytes, MaxWait: fetchWait})
-	for chunk := readChunk(fetched); len(chunk) > 0; chunk = readChunk(fetched) {
+	for chunk := r.readChunk(fetched); len(chunk) > 0; chunk = r.readChunk(fetched) {
 		if err := r.pass(ctx, chunk); err != nil {
 			return errors.Join(err, fetched.Close())
 		}
@@ -158,8 +163,8 @@ func (r *partitionReader) fetch(ctx context.Context, conn *kafka.Conn) error {
 }
 
 // readChunk returns nothing at the end of the fetch and after an error, which Close reports.
-func readChunk(fetched *kafka.Batch) []record {
-	var chunk []record
+func (r *partitionReader) readChunk(fetched *kafka.Batch) []record {
+	chunk := r.spare
 	for size := 0; len(chunk) < maxChunkRecords && size < maxChunkBytes; {
 		message, err := fetched.ReadMessage()
 		if err != nil {

@@ -67,7 +67,7 @@ func newMetrics() *metrics {
 	m.insertDuration = seconds("insert_duration", "Time that a successful insert took.", .01, .025, .05, .1, .25, .5, 1, 2, 5, 10, 30)
 	var sizeErr, lagErr error
 	m.batchSize, sizeErr = m.meter.Int64Histogram("yarntrail.collector.batch_size", metric.WithUnit("{record}"),
-		metric.WithDescription("Records in an insert."), metric.WithExplicitBucketBoundaries(1, 10, 100, 1000, 5000, 10_000, 25_000, 50_000))
+		metric.WithDescription("Records in an insert."), metric.WithExplicitBucketBoundaries(1, 10, 100, 1000, 5000, 10_000, 25_000, 50_000, 100_000))
 	m.lagGauge, lagErr = m.meter.Int64ObservableGauge("yarntrail.collector.lag", metric.WithUnit("{record}"),
 		metric.WithDescription("Records in Kafka that are not stored yet, for each of this collector's partitions."))
 	if err := errors.Join(problems, sizeErr, lagErr); err != nil {

@@ -33,6 +33,7 @@ func samples(t testing.TB) []kafka.Message {
 	at := time.Date(2025, 2, 28, 9, 30, 59, 120e6, time.UTC)
 	container := events.ContainerID{Attempt: events.AttemptID{App: events.AppID{ClusterTimestamp: 1700000000000, Number: 42}, Number: 1}, Epoch: 3, Number: 7}
 	return []kafka.Message{
+		encode(t, events.New(events.RMSource("prod"), events.NodeChanged, "n1:8041", "1", at, events.Node{State: "LOST"})),
 		encode(t, events.New(events.NMSource("prod", "n1.example"), events.ContainerStarted, container.String(), "", at, nil)),
 		encode(t, events.New(events.RMSource("prod"), events.ContainerFinished, container.String(), "", at, events.Container{
 			Node: "n1:8041", MemoryMB: new(uint32(999999999)), AllocatedAt: at, Started: new(true), EndedFrom: events.StageRunning,

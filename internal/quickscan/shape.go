@@ -67,6 +67,7 @@ var shapes = func() map[events.Type]*shape {
 	add(isAttemptID, events.AttemptCreated, events.AttemptMasterAssigned, events.AttemptLaunched, events.AttemptRegistered,
 		events.AttemptEnding, events.AttemptFinished, events.AttemptTallied)
 	add(isAppID, events.AppSubmitted, events.AppAccepted, events.AppRunning, events.AppFinished, events.AppSummarized)
+	add(func(string) bool { return true }, events.NodeRegistered, events.NodeChanged)
 	return byType
 }()
 

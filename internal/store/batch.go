@@ -61,14 +61,17 @@ type Header struct {
 
 // Batch collects rows for one insert. Its zero value is empty.
 type Batch struct {
-	events     []Event
-	heartbeats []Event
+	events     []*Event
+	heartbeats []*Event
 	rejects    []Reject
 	bytes      int
 }
 
 // Add appends an event.
-func (b *Batch) Add(e Event) {
+func (b *Batch) Add(e Event) { b.AddShared(&e) }
+
+// AddShared appends an event without copying it. It must not change until the batch is inserted.
+func (b *Batch) AddShared(e *Event) {
 	if e.Type == string(events.PublisherHeartbeat) {
 		b.heartbeats = append(b.heartbeats, e)
 	} else {
@@ -98,14 +101,13 @@ func (b *Batch) Reset() {
 	*b = Batch{events: b.events[:0]}
 }
 
-// witness returns the cluster that a valid source names, and whether an RM, an NM or another producer speaks.
-func witness(source string) (cluster, origin string) {
-	cluster, _ = events.Source(source).Cluster()
+// originOf says whether an RM, an NM or another producer of a cluster speaks.
+func originOf(source, cluster string) string {
 	switch producer := strings.TrimPrefix(strings.TrimPrefix(source, "/clusters/"), cluster); {
 	case producer == "/rm":
-		return cluster, "rm"
+		return "rm"
 	case producer == "/nm" || strings.HasPrefix(producer, "/nm/"):
-		return cluster, "nm"
+		return "nm"
 	}
-	return cluster, "other"
+	return "other"
 }

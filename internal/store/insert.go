@@ -5,11 +5,19 @@ import (
 	"fmt"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/yarntrail/yarntrail/events"
 )
 
-// The reply must mean that the rows are on disk, and a repeat must reach the views again:
-// a failed insert can have filled some tables and not others.
-var insertSettings = clickhouse.Settings{"async_insert": 0, "insert_deduplicate": 0}
+var insertSettings = clickhouse.Settings{
+	// The reply must mean that the rows are on disk, and a repeat must reach the views again:
+	// a failed insert can have filled some tables and not others.
+	"async_insert": 0, "insert_deduplicate": 0,
+	// The server builds dictionaries faster than the driver.
+	"low_cardinality_allow_in_native_format": 0,
+	// The views' branches cost less than picking the rows for each. So no view may rely on if() to keep a function from throwing.
+	"short_circuit_function_evaluation": "disable",
+}
 
 // Insert stores a batch. After an error some of it may be stored: insert it again.
 func (s *Store) Insert(ctx context.Context, b *Batch) error {
@@ -46,9 +54,9 @@ func insertRows[T any](ctx context.Context, s *Store, target string, rows []T, v
 	return batch.Send()
 }
 
-func heartbeatRow(e Event) []any {
-	cluster, origin := witness(e.Source)
-	return []any{cluster, origin, e.Subject, e.Time, e.Data}
+func heartbeatRow(e *Event) []any {
+	cluster, _ := events.Source(e.Source).Cluster()
+	return []any{cluster, originOf(e.Source, cluster), e.Subject, e.Time, e.Data}
 }
 
 func rejectRow(r Reject) []any {

@@ -16,7 +16,9 @@ import (
 // blockRows keeps the driver's buffers small. The server joins the blocks of an insert into one part.
 const blockRows = 4096
 
-func (s *Store) insertEvents(ctx context.Context, rows []Event) error {
+// insertEvents sends the rows in the order of event_log's key. That spares the server from sorting them,
+// and the rows that the views make of them. The order need not be exact, because the server checks.
+func (s *Store) insertEvents(ctx context.Context, rows []*Event) error {
 	if len(rows) == 0 {
 		return nil
 	}
@@ -26,7 +28,8 @@ func (s *Store) insertEvents(ctx context.Context, rows []Event) error {
 	}
 	defer func() { _ = batch.Close() }()
 	var block eventBlock
-	for _, app := range inKeyOrder(rows) {
+	for _, app := range byApp(rows) {
+		slices.SortFunc(app.events, byIDAndSource)
 		for _, e := range app.events {
 			if len(block.times) == blockRows {
 				if err := block.moveTo(batch); err != nil {
@@ -36,7 +39,7 @@ func (s *Store) insertEvents(ctx context.Context, rows []Event) error {
 					return err
 				}
 			}
-			block.add(app.id, e)
+			block.add(app, e)
 		}
 	}
 	if err := block.moveTo(batch); err != nil {
@@ -51,21 +54,26 @@ type appEvents struct {
 	events      []*Event
 }
 
-// inKeyOrder spares the server from sorting event_log's rows, and those that the views make of them.
-// It need not be exact, because the server checks.
-func inKeyOrder(rows []Event) []*appEvents {
+func byIDAndSource(a, b *Event) int {
+	if order := strings.Compare(a.ID, b.ID); order != 0 {
+		return order
+	}
+	return strings.Compare(a.Source, b.Source)
+}
+
+func byApp(rows []*Event) []*appEvents {
 	type key struct {
 		app     events.AppID
 		isApp   bool
 		cluster string
 	}
 	byKey := map[key]*appEvents{}
-	for i := range rows {
+	for _, e := range rows {
 		var k key
-		if app, ok := events.AppOf(rows[i].Subject); ok {
+		if app, ok := events.AppOf(e.Subject); ok {
 			k.app, k.isApp = app, true
 		}
-		k.cluster, _ = events.Source(rows[i].Source).Cluster()
+		k.cluster, _ = events.Source(e.Source).Cluster()
 		group := byKey[k]
 		if group == nil {
 			group = &appEvents{cluster: k.cluster}
@@ -73,15 +81,7 @@ func inKeyOrder(rows []Event) []*appEvents {
 				group.id = k.app.String()
 			}
 		}
-		group.events = append(group.events, &rows[i])
-	}
-	for _, group := range byKey {
-		slices.SortFunc(group.events, func(a, b *Event) int {
-			if order := strings.Compare(a.ID, b.ID); order != 0 {
-				return order
-			}
-			return strings.Compare(a.Source, b.Source)
-		})
+		group.events = append(group.events, e)
 	}
 	return slices.SortedFunc(maps.Values(byKey), func(a, b *appEvents) int {
 		return cmp.Or(len(a.id)-len(b.id), strings.Compare(a.id, b.id), strings.Compare(a.cluster, b.cluster))
@@ -94,11 +94,10 @@ type eventBlock struct {
 	times                                                                      []time.Time
 }
 
-func (b *eventBlock) add(appID string, e *Event) {
-	cluster, origin := witness(e.Source)
-	b.appIDs = append(b.appIDs, appID)
-	b.clusters = append(b.clusters, cluster)
-	b.origins = append(b.origins, origin)
+func (b *eventBlock) add(app *appEvents, e *Event) {
+	b.appIDs = append(b.appIDs, app.id)
+	b.clusters = append(b.clusters, app.cluster)
+	b.origins = append(b.origins, originOf(e.Source, app.cluster))
 	b.sources = append(b.sources, e.Source)
 	b.ids = append(b.ids, e.ID)
 	b.types = append(b.types, e.Type)

@@ -29,6 +29,9 @@ var (
 	engineSQL string
 )
 
+// sharedSettings gives the engine the setting with which the collector makes the views cheaper.
+const sharedSettings = "<profiles><default><short_circuit_function_evaluation>disable</short_circuit_function_evaluation></default></profiles>"
+
 func TestMain(m *testing.M) { rig.Main(m) }
 
 // cost is what one run took. Each has a new ClickHouse, so that none pays for another's merges.
@@ -86,7 +89,7 @@ type destination struct {
 
 func newDestination(tb testing.TB) destination {
 	tb.Helper()
-	d := destination{ClickHouseServer: rig.StartClickHouse(tb), tb: tb}
+	d := destination{ClickHouseServer: rig.StartClickHouse(tb, sharedSettings), tb: tb}
 	d.database = d.Database()
 	history, err := store.Open(store.Config{DSN: d.database.DSN})
 	require.NoError(tb, err)

@@ -2,7 +2,7 @@
 CREATE TABLE $DB.queue (id String, source String, type String, subject String, time DateTime64(3, 'UTC'), data String)
 ENGINE = Kafka
 SETTINGS kafka_broker_list = '$BROKER', kafka_topic_list = '$TOPIC', kafka_group_name = '$GROUP', kafka_format = 'JSONEachRow',
-    kafka_max_block_size = $BLOCK, kafka_poll_max_batch_size = 10000, kafka_flush_interval_ms = 7500,
+    kafka_max_block_size = $BLOCK, kafka_poll_max_batch_size = 10000, kafka_flush_interval_ms = 15000,
     date_time_input_format = 'best_effort';
 
 CREATE MATERIALIZED VIEW $DB.event_log_from_queue TO $DB.event_log AS
@@ -16,3 +16,4 @@ SELECT
     if(path[4] IN ('rm', 'nm'), path[4], 'other') AS origin,
     source, id, type, subject, time, data, '' AS attributes
 FROM $DB.queue
+ORDER BY length(app_id), app_id, cluster, id
