@@ -27,6 +27,8 @@ func (s *Store) queryWithinLimits(ctx context.Context, sql string, parameters []
 			"max_execution_time": s.queryTimeout.Seconds(), "max_memory_usage": s.queryMemory,
 			// On shards, an answer is whole or there is none, and a subquery sees them all.
 			"skip_unavailable_shards": 0, "distributed_product_mode": "global",
+			// A time that is pushed down to a shard travels as seconds, which the default mode can take for a date.
+			"cast_string_to_date_time_mode": "basic",
 		}
 		rows, err := s.conn.Query(clickhouse.Context(ctx, clickhouse.WithSettings(limits)), sql, parameters...)
 		if !hasCode(err, codeReadOnly) {

@@ -14,6 +14,16 @@ import (
 	"github.com/yarntrail/yarntrail/schema"
 )
 
+// shardedConn inserts into Distributed tables.
+type shardedConn struct{ driver.Conn }
+
+// PrepareBatch waits for the shards, or the server would acknowledge rows that it has only queued. It also names the analyzer,
+// or a shard takes the driver's version for that of an old server, and chooses one that cannot run the views.
+// That must be in the text: a setting that is sent beside it and equals the default is not passed on.
+func (c shardedConn) PrepareBatch(ctx context.Context, insert string, options ...driver.PrepareBatchOption) (driver.Batch, error) {
+	return c.Conn.PrepareBatch(ctx, insert+" SETTINGS distributed_foreground_insert = 1, enable_analyzer = 1", options...)
+}
+
 // member is a row of system.clusters.
 type member struct {
 	Host                string `ch:"host_name"`

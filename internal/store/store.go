@@ -63,13 +63,12 @@ func Open(config Config) (*Store, error) {
 	options.Auth.Password = cmp.Or(config.Password, options.Auth.Password)
 	options.TLS = cmp.Or(config.TLS, options.TLS)
 	options.DialTimeout = cmp.Or(options.DialTimeout, 5*time.Second)
-	if config.Cluster != "" {
-		// Otherwise the server acknowledges rows that it has only queued for their shards.
-		options.Settings["distributed_foreground_insert"] = 1
-	}
 	conn, err := clickhouse.Open(options)
 	if err != nil {
 		return nil, fmt.Errorf("open ClickHouse: %w", err)
+	}
+	if config.Cluster != "" {
+		conn = shardedConn{conn}
 	}
 	return &Store{
 		conn: conn, options: options, cluster: config.Cluster,

@@ -9,7 +9,6 @@ SELECT
     quantileExact(0.9)(seconds) AS p90_seconds,
     quantileExact(0.99)(seconds) AS p99_seconds,
     max(seconds) AS max_seconds
-FROM (SELECT * FROM waits WHERE app_id GLOBAL IN (SELECT app_id FROM apps_alive($period))) AS w
+FROM (SELECT * FROM waits WHERE app_id GLOBAL IN (SELECT app_id FROM apps_alive($period)) AND since >= $since AND since < $until) AS w
 LEFT JOIN cluster_horizons AS h ON h.cluster = w.cluster
-WHERE since >= $since AND since < $until
 GROUP BY cluster, queue, reason

@@ -1,0 +1,317 @@
+package e2e
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/api"
+	"github.com/yarntrail/yarntrail/internal/embedded/clickhouse"
+	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/schema"
+	"github.com/yarntrail/yarntrail/test/rig"
+	"github.com/yarntrail/yarntrail/test/stack"
+)
+
+// shardUsers have the grants that docs/scaling.md gives.
+const shardUsers = `<profiles><reading><readonly>2</readonly></reading></profiles><users>
+	<writer><password>pw</password><profile>default</profile><grants>
+		<query>GRANT ALL ON history.*, ALL ON history_local.*, ALL ON wider.*, ALL ON wider_local.*, TABLE ENGINE ON *</query>
+		<query>GRANT SELECT ON system.clusters</query><query>GRANT READ, WRITE ON REMOTE</query></grants></writer>
+	<reader><password>pw</password><profile>reading</profile><grants>
+		<query>GRANT SELECT ON history.*, SELECT ON history_local.*</query></grants></reader></users>`
+
+// shardHosts are servers whose ports are chosen first, because each one's configuration names them all.
+type shardHosts struct {
+	configs []clickhouse.Config
+	servers []*clickhouse.Server
+}
+
+func newShardHosts(t *testing.T, count int) *shardHosts {
+	h := &shardHosts{servers: make([]*clickhouse.Server, count)}
+	for range count {
+		h.configs = append(h.configs, clickhouse.Config{Dir: t.TempDir(), TCPPort: rig.FreePort(t)})
+	}
+	t.Cleanup(func() {
+		for _, server := range h.servers {
+			if server != nil {
+				_ = server.Stop()
+			}
+		}
+	})
+	return h
+}
+
+// cluster makes a shard of each of the first hosts.
+func (h *shardHosts) cluster(name string, shards int) string {
+	text := "<secret>shared</secret>"
+	for _, config := range h.configs[:shards] {
+		text += fmt.Sprintf("<shard><replica><host>127.0.0.1</host><port>%d</port></replica></shard>", config.TCPPort)
+	}
+	return fmt.Sprintf("<remote_servers><%[1]s>%[2]s</%[1]s></remote_servers>", name, text)
+}
+
+// start starts or restarts a host.
+func (h *shardHosts) start(t *testing.T, i int, config string) {
+	if h.servers[i] != nil {
+		require.NoError(t, h.servers[i].Stop())
+	}
+	h.configs[i].ExtraConfig = shardUsers + config
+	var err error
+	h.servers[i], err = clickhouse.Start(t.Context(), h.configs[i])
+	require.NoError(t, err)
+}
+
+func (h *shardHosts) dsn(i int, user, database string) string {
+	return fmt.Sprintf("clickhouse://%s:pw@127.0.0.1:%d/%s", user, h.configs[i].TCPPort, database)
+}
+
+func openStore(t *testing.T, dsn, cluster string) *store.Store {
+	opened, err := store.Open(store.Config{DSN: dsn, Cluster: cluster})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, opened.Close()) })
+	return opened
+}
+
+// writeAndRead writes through the first host, and reads through another with no word of the cluster.
+func (h *shardHosts) writeAndRead(t *testing.T, cluster string, readFrom int) *stack.Reader {
+	log := slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+	server := httptest.NewServer(api.New(api.Config{Store: openStore(t, h.dsn(readFrom, "reader", "history"), ""), Log: log}))
+	t.Cleanup(server.Close)
+	return &stack.Reader{Client: stack.Client{URL: server.URL}, Store: openStore(t, h.dsn(0, "writer", "history"), cluster)}
+}
+
+// everyRoute returns requests for all routes of the OpenAPI document, with the ids that a service has.
+func everyRoute(t *testing.T, c stack.Client) (paths []string) {
+	type key struct{ ID, Cluster string }
+	keys := map[string][]key{}
+	for _, list := range []string{"apps", "containers", "nodes"} {
+		keys[list] = stack.All[key](t, c, "/"+list+"?limit=1000")
+	}
+	document := stack.Get[struct{ Paths map[string]json.RawMessage }](t, c, "/openapi.json")
+	for _, route := range slices.Sorted(maps.Keys(document.Paths)) {
+		route = strings.TrimPrefix(route, "/api/v1")
+		if !strings.Contains(route, "{id}") {
+			paths = append(paths, route+"?limit=1000")
+			continue
+		}
+		known, samples := keys[strings.Split(route, "/")[1]], 3
+		require.NotEmpty(t, known, route)
+		if strings.HasSuffix(route, "/explanation") {
+			samples = 10 // each verdict asks other questions
+		}
+		for i := range samples {
+			k := known[i*(len(known)-1)/(samples-1)]
+			paths = append(paths, strings.Replace(route, "{id}", k.ID, 1)+"?cluster="+k.Cluster)
+		}
+	}
+	return paths
+}
+
+func sameAnswers(t *testing.T, one, sharded stack.Client, paths ...string) {
+	t.Helper()
+	var requests errgroup.Group
+	requests.SetLimit(3)
+	for _, path := range paths {
+		requests.Go(func() error {
+			status, want := one.Fetch(t, path)
+			assert.Equal(t, http.StatusOK, status, "%s: %s", path, want)
+			_, got := sharded.Fetch(t, path)
+			assert.JSONEq(t, want, got, path)
+			return nil
+		})
+	}
+	require.NoError(t, requests.Wait())
+}
+
+// failover leaves a dozen apps running, of which the next RM recovers the first eight.
+func failover() (all []events.Event) {
+	rm, start := events.RMSource("ha"), time.Date(2025, 3, 4, 9, 0, 0, 0, time.UTC)
+	takeover := start.Add(time.Minute)
+	for app := 101; app <= 112; app++ {
+		all = append(all, events.New(rm, events.AppRunning, appID(app), "", start, events.App{}))
+		if app <= 108 {
+			all = append(all, events.New(rm, events.AppRecovered, appID(app), "", takeover, events.App{ActivatedAt: takeover}))
+		}
+	}
+	return append(all, events.New(rm, events.RMActivated, "rm2", "", takeover, events.Activation{RecoveredApps: 8}))
+}
+
+// appless gives the nodes of the chaotic histories a publisher and a gap.
+func appless(cluster string) []events.Event {
+	nm, at := events.NMSource(cluster, "a"), time.Date(2025, 3, 3, 9, 0, 0, 0, time.UTC)
+	return []events.Event{
+		events.New(nm, events.PublisherHeartbeat, "a", "", at, events.Heartbeat{Log: "nm.log", IntervalMS: 1000}),
+		events.New(nm, events.GapFound, "a", "", at, events.Gap{Kind: events.GapLog}),
+	}
+}
+
+var wholeLists = []string{"/apps?limit=1000", "/containers?limit=1000", "/nodes", "/clusters", "/publishers", "/rejects"}
+
+func TestTwoShardsAnswerAsOneServer(t *testing.T) {
+	rig.Slow(t)
+	one, ctx := stack.StartReader(t), t.Context()
+	hosts := newShardHosts(t, 3)
+	pair := hosts.cluster("main", 2)
+	hosts.start(t, 0, pair)
+	hosts.start(t, 1, pair)
+	sharded := hosts.writeAndRead(t, "main", 1)
+
+	// Collectors on both hosts die again and again, later each time, until one gets through.
+	var collectors errgroup.Group
+	for _, collector := range []*store.Store{sharded.Store, openStore(t, hosts.dsn(1, "writer", "history"), "main")} {
+		collectors.Go(func() error {
+			for life := 20 * time.Millisecond; ; life += life / 2 {
+				mortal, kill := context.WithCancel(ctx)
+				timer := time.AfterFunc(life, kill)
+				err := collector.Migrate(mortal)
+				if kill(); timer.Stop() || err == nil {
+					return err
+				}
+			}
+		})
+	}
+	require.NoError(t, collectors.Wait())
+
+	var rejects store.Batch
+	rejects.Reject(store.Reject{Topic: "t", Time: time.Date(2025, 3, 3, 9, 0, 0, 0, time.UTC), Reason: "not JSON", Value: []byte("{")})
+	sample := importedEvents(t, "../../examples/logs")
+	for _, r := range []*stack.Reader{one, sharded} {
+		r.Insert(t, slices.Concat(sample, chaoticHistory(1, "chaos-1"), chaoticHistory(2, "chaos-2"), appless("chaos-1"))...)
+		require.NoError(t, r.Store.Insert(ctx, &rejects))
+	}
+
+	t.Run("every route", func(t *testing.T) {
+		paths := everyRoute(t, one.Client)
+		require.Greater(t, len(paths), 40)
+		sameAnswers(t, one.Client, sharded.Client, paths...)
+		sameAnswers(t, one.Client, sharded.Client, "/reports/usage?by=tag&since=2025-03-03T09:00:10Z&until=2025-03-03T09:00:25Z",
+			"/reports/holders?at=2025-03-03T09:00:20Z", "/reports/occupancy?cluster=chaos-1&step=1h", "/apps?state=FAILED&limit=2",
+			"/reports/waits?since=1970-01-01T00:00:01Z", "/containers?since=1970-08-23T09:01:41Z&cluster=chaos-2")
+		assert.Equal(t, stack.All[record](t, one.Client, "/containers?limit=1000"), stack.All[record](t, sharded.Client, "/containers?limit=70"))
+	})
+
+	t.Run("an activation counts once the recoveries of all shards are in", func(t *testing.T) {
+		one.Insert(t, failover()...)
+		abandoned := func() []history.App {
+			return stack.All[history.App](t, sharded.Client, "/apps?cluster=ha&state=ABANDONED")
+		}
+		sharded.Insert(t, slices.Delete(failover(), 1, 2)...)
+		assert.Empty(t, abandoned())
+		sharded.Insert(t, failover()...)
+		assert.Len(t, abandoned(), 4)
+		for _, server := range hosts.servers[:2] {
+			assert.Equal(t, "1", rig.SQL(t, server, "SELECT countIf(notEmpty(recovered_apps)) > 0 FROM history_local.activation_facts WHERE cluster = 'ha'"))
+		}
+	})
+
+	appsOn := func(t *testing.T, host int) []string {
+		return strings.Fields(rig.SQL(t, hosts.servers[host], "SELECT DISTINCT app_id FROM merge('history_local', '^event_log$|_facts$') ORDER BY app_id"))
+	}
+	t.Run("each app is on one shard", func(t *testing.T) {
+		first, second := appsOn(t, 0), appsOn(t, 1)
+		assert.Greater(t, min(len(first), len(second)), 3)
+		for _, app := range first {
+			assert.NotContains(t, second, app)
+		}
+	})
+
+	t.Run("the SQL views have the same columns and comments", func(t *testing.T) {
+		const columns = "SELECT toString(arraySort(groupArray((table, position, name, type, comment)))) FROM system.columns WHERE comment != '' AND database = "
+		var want string
+		require.NoError(t, one.SQL.QueryRow(ctx, columns+"currentDatabase()").Scan(&want))
+		assert.Equal(t, want, rig.SQL(t, hosts.servers[1], columns+"'history' FORMAT TSVRaw"))
+	})
+
+	t.Run("a database is opened only as it was made", func(t *testing.T) {
+		require.NoError(t, openStore(t, hosts.servers[0].DSN("plain"), "").Migrate(ctx))
+		for _, c := range []struct{ database, cluster, want string }{
+			{"history", "", "need --clickhouse-cluster main"},
+			{"history_local", "", "one shard of the database history"},
+			{"plain", "main", "made for one server"},
+			{"new", "typo", `no cluster "typo"`},
+		} {
+			require.ErrorContains(t, openStore(t, hosts.servers[0].DSN(c.database), c.cluster).Migrate(ctx), c.want)
+		}
+		require.ErrorIs(t, openStore(t, hosts.dsn(0, "reader", "history_local"), "").CheckSchema(ctx), schema.ErrLayout)
+		assert.Equal(t, "history\nhistory_local", rig.SQL(t, hosts.servers[1], "SELECT name FROM system.databases WHERE match(name, 'history|plain') ORDER BY name"))
+	})
+
+	t.Run("a rebuild reaches every shard", func(t *testing.T) {
+		for _, server := range hosts.servers[:2] {
+			rig.SQL(t, server, "TRUNCATE TABLE history_local.container_facts")
+		}
+		output, err := exec.Command(rig.Binary(t, "collector"), "rebuild", "--clickhouse", hosts.dsn(0, "writer", "history"), "--clickhouse-cluster", "main").CombinedOutput()
+		require.NoError(t, err, "%s", output)
+		sameAnswers(t, one.Client, sharded.Client, wholeLists...)
+	})
+
+	t.Run("while a shard is down nothing is acknowledged or answered", func(t *testing.T) {
+		require.NoError(t, hosts.servers[1].Stop())
+		var batch store.Batch
+		for _, e := range failover() {
+			converted, err := e.CloudEvent()
+			require.NoError(t, err)
+			batch.Add(store.EventOf(converted, time.Now()))
+		}
+		require.Error(t, sharded.Store.Insert(ctx, &batch))
+		_, err := sharded.Store.Apps(ctx, store.AppFilter{}, store.Paging{})
+		require.ErrorIs(t, err, store.ErrUnavailable)
+		hosts.start(t, 1, pair)
+		require.NoError(t, sharded.Store.Insert(ctx, &batch))
+	})
+
+	t.Run("a shard that is added moves no app", func(t *testing.T) {
+		for i := range 3 {
+			hosts.start(t, i, hosts.cluster("main", 3))
+		}
+		sharded = hosts.writeAndRead(t, "main", 2)
+		require.NoError(t, sharded.Store.Migrate(ctx))
+		sharded.Insert(t, failover()...)
+		assert.Empty(t, appsOn(t, 2))
+		sameAnswers(t, one.Client, sharded.Client, wholeLists...)
+	})
+
+	t.Run("a copy into a new database uses all shards", func(t *testing.T) {
+		wider := openStore(t, hosts.dsn(0, "writer", "wider"), "main")
+		require.NoError(t, wider.Migrate(ctx))
+		rig.SQL(t, hosts.servers[0], `INSERT INTO wider.event_log SELECT * FROM history.event_log
+			SETTINGS distributed_foreground_insert = 1, parallel_distributed_insert_select = 0`)
+		assert.NotEqual(t, "0", rig.SQL(t, hosts.servers[2], "SELECT count() FROM wider_local.app_facts"))
+		want, err := one.Store.Apps(ctx, store.AppFilter{}, store.Paging{})
+		require.NoError(t, err)
+		got, err := wider.Apps(ctx, store.AppFilter{}, store.Paging{})
+		require.NoError(t, err)
+		assert.Equal(t, want, got)
+	})
+
+	t.Run("deletions reach every shard", func(t *testing.T) {
+		sharded = hosts.writeAndRead(t, "main", 1)
+		var removed []uint64
+		for _, r := range []*stack.Reader{one, sharded} {
+			require.NoError(t, r.Store.DeleteCluster(ctx, "ha"))
+			require.ErrorIs(t, r.Store.DeleteCluster(ctx, "ha"), store.ErrNotFound)
+			apps, err := r.Store.Expire(ctx, time.Now().Add(-time.Minute))
+			require.NoError(t, err)
+			removed = append(removed, apps)
+		}
+		assert.Positive(t, removed[0])
+		assert.Equal(t, removed[0], removed[1])
+		sameAnswers(t, one.Client, sharded.Client, wholeLists...)
+	})
+}
