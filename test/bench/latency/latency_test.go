@@ -183,7 +183,7 @@ func (r *run) notice(line workload.Line) {
 	r.asking.Go(func() {
 		// The clock starts at the line's own time, so a delay in writing it counts too.
 		for ended := false; !ended && assert.Less(r.b, time.Since(line.Time), giveUp, id); {
-			time.Sleep(askEvery)
+			time.Sleep(max(askEvery, time.Since(line.Time)/5)) // or late probes would swamp a busy server
 			_, body := r.get(fmt.Sprintf("/apps/%s/events?subject=%s&type=%s", app, id, events.ContainerFinished))
 			ended = strings.Contains(body, "/nm/"+line.Daemon.Host())
 		}
