@@ -71,8 +71,8 @@ func main() {
 	os.Exit(cli.Main("publisher", description, &commands{}))
 }
 
-// stayLean trades speed for memory, as suits a process on every node. It must come before the flags
-// are parsed: the first garbage collection takes memory for each core, and never gives it back.
+// stayLean trades speed for memory, as suits a process on every node. It comes before the flags
+// are parsed, because Go takes memory for each core that it uses, and keeps it.
 func stayLean() {
 	const heapGrowthPercent = 25
 	runtime.GOMAXPROCS(1)
