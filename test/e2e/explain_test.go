@@ -142,8 +142,8 @@ func (b *casebook) take(id string, outcome events.Outcome, status events.ExitSta
 	b.rm(events.ContainerFinished, id, events.Container{Node: theNode, Outcome: outcome, ExitStatus: &status, EndedFrom: from})
 }
 
-func (b *casebook) failAttempt(app, attempt int, status events.ExitStatus) {
-	b.rm(events.AttemptFinished, attemptID(app, attempt), events.Attempt{State: "FAILED", AMExitStatus: &status})
+func (b *casebook) failAttempt(attempt int, status events.ExitStatus) {
+	b.rm(events.AttemptFinished, attemptID(1, attempt), events.Attempt{State: "FAILED", AMExitStatus: &status})
 }
 
 func (b *casebook) end(app int, state events.State, status events.FinalStatus) {
@@ -210,10 +210,10 @@ var fieldCases = []struct {
 		for attempt := 1; attempt <= 30; attempt++ {
 			if am := b.startAM(1, attempt, 1); attempt <= 27 {
 				b.take(am, events.OutcomePreempted, events.ExitPreempted, events.StageRunning)
-				b.failAttempt(1, attempt, events.ExitPreempted)
+				b.failAttempt(attempt, events.ExitPreempted)
 			} else {
 				b.exit(am, 15, 15, "")
-				b.failAttempt(1, attempt, 15)
+				b.failAttempt(attempt, 15)
 			}
 		}
 		b.end(1, "FAILED", events.StatusFailed)
@@ -231,7 +231,7 @@ var fieldCases = []struct {
 		for _, id := range victims {
 			b.take(id, events.OutcomeNodeLost, events.ExitAborted, events.StageRunning)
 		}
-		b.failAttempt(1, 1, events.ExitAborted)
+		b.failAttempt(1, events.ExitAborted)
 		b.end(1, "FAILED", events.StatusFailed)
 	}, says: []string{theNode + " became UNHEALTHY at 2025-03-03 09:00:17 UTC", "1 other application also", appID(2), "a limit of 1 allows no retry"}},
 
@@ -244,7 +244,7 @@ var fieldCases = []struct {
 		b.submit(1, "load 2025-03-03", "ana", 1)
 		b.exit(b.startAM(1, 1, 1), events.ExitExceededVirtualMemory, 143,
 			"Current usage: 310 MB of 2 GB physical memory used; 4.4 GB of 4.2 GB virtual memory used. Killing container.")
-		b.failAttempt(1, 1, events.ExitExceededVirtualMemory)
+		b.failAttempt(1, events.ExitExceededVirtualMemory)
 		b.end(1, "FAILED", events.StatusFailed)
 	}, says: []string{
 		"virtual memory (4.4 GB of 4.2 GB), while it used 310 MB of its 2 GB of physical", "143 is only the signal", "vmem-pmem-ratio",
@@ -262,7 +262,7 @@ var fieldCases = []struct {
 		b.submit(1, "report", "ana", 1)
 		b.take(containerID(1, 1, 1), events.OutcomeAttemptEnded, events.ExitAborted, events.StageAllocated)
 		b.exit(b.startAM(1, 1, 302), 1, 1, "")
-		b.failAttempt(1, 1, 1)
+		b.failAttempt(1, 1)
 		b.rm(events.AttemptTallied, attemptID(1, 1), events.Attempt{AllocatedContainers: new(uint32(2))})
 		b.end(1, "FAILED", events.StatusFailed)
 		b.say(events.NewSource(b.cluster, "collector"), events.GapFound, "topic/0", events.Gap{Kind: events.GapRecords, Until: b.now})
