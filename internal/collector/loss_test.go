@@ -60,7 +60,6 @@ func (f *fixture) awaitAllStored() {
 }
 
 func TestRecordsThatKafkaDeletedAreAGap(t *testing.T) {
-	t.Parallel()
 	reader := meter(t)
 	f := readAndStopped(t, 2)
 	f.send(8, events.Structured)
@@ -126,7 +125,6 @@ func TestATopicRecreatedUnderARunningCollectorIsAGap(t *testing.T) {
 }
 
 func TestNewPartitionsAreReadAndReported(t *testing.T) {
-	t.Parallel()
 	reader := meter(t)
 	f := readAndStopped(t, 5)
 	f.start()

@@ -21,6 +21,7 @@ import (
 
 // meter measures the collectors that are made after the call.
 func meter(t *testing.T) sdkmetric.Reader {
+	t.Setenv("OTEL_SDK_DISABLED", "false") // panics in a parallel test, since the provider is global too
 	reader := sdkmetric.NewManualReader()
 	otel.SetMeterProvider(noop.NewMeterProvider()) // takes the instruments of earlier tests
 	otel.SetMeterProvider(sdkmetric.NewMeterProvider(sdkmetric.WithReader(reader)))
