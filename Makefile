@@ -1,4 +1,4 @@
-.PHONY: bench-collector test test-servers test-faults test-live test-short test-deploy deploy-tools sample lint build dist
+.PHONY: test test-servers test-faults test-live test-short test-deploy deploy-tools sample lint build dist
 
 export HADOOP_VERSION ?= 3.5.0
 
@@ -39,10 +39,17 @@ deploy-tools:
 test-short:
 	go test -short ./...
 
-# The collector beside ClickHouse's Kafka engine. A quick run: make bench-collector EVENTS=300000
+# A benchmark's flags go in BENCH, such as make bench-collector BENCH="-events 300000".
+BENCHMARKS = bench-latency bench-parse bench-publisher bench-query bench-timeline
+RUN_BENCHMARK = go test ./test/bench/$(@:bench-%=%) -run '^$$' -bench . -benchtime 1x -timeout 1h $(BENCH)
+
+.PHONY: bench-collector $(BENCHMARKS)
+$(BENCHMARKS):
+	$(RUN_BENCHMARK)
+
+# The summary comes after go test's own output, so that the ratio is the last line.
 bench-collector:
-	@report=$$(mktemp) && trap 'rm "$$report"' EXIT && \
-		go test -run '^$$' -bench . -benchtime 1x -timeout 1h ./test/bench/collector -report "$$report" $(if $(EVENTS),-events $(EVENTS)) && cat "$$report"
+	@report=$$(mktemp) && trap 'rm "$$report"' EXIT && $(RUN_BENCHMARK) -report "$$report" && cat "$$report"
 
 # Records examples/logs anew.
 sample:
@@ -57,12 +64,3 @@ build:
 # Archives for Linux, with checksums, in dist/.
 dist:
 	deploy/dist.sh
-
-.PHONY: bench-query
-bench-query:
-	go test -run '^$$' -bench . -benchtime 1x -timeout 1h ./test/bench/query
-
-# Flags of a benchmark go in BENCH, such as make bench-parse BENCH="-mb 100".
-.PHONY: bench-parse bench-publisher bench-latency bench-timeline
-bench-parse bench-publisher bench-latency bench-timeline: bench-%:
-	go test ./test/bench/$* -run '^$$' -bench . -benchtime 1x -timeout 1h $(BENCH)

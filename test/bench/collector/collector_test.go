@@ -16,12 +16,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/test/bench"
 	"github.com/yarntrail/yarntrail/test/rig"
 )
 
 var (
 	eventCount  = flag.Int("events", 2_000_000, "how many events to move")
-	rounds      = flag.Int("rounds", 3, "how many runs each side gets")
+	rounds      = flag.Int("rounds", bench.Runs, "how many runs each side gets")
 	engineBlock = flag.Int("engine-block", 200_000, "the Kafka engine's rows in an insert")
 	reportPath  = flag.String("report", os.DevNull, "a file for the summary")
 
@@ -109,7 +110,8 @@ func (d destination) runCollector(binary string, topic rig.Topic) cost {
 		command.Env = []string{"YARNTRAIL_CLICKHOUSE=" + d.database.DSN} // and no GOGC or GOMEMLIMIT
 		process = rig.Start(d.tb, command)
 	})
-	c.collectorCPU, c.collectorMB = cpuSeconds(d.tb, process.PID()), peakMB(d.tb, process.PID())
+	used := bench.UsageOf(d.tb, process.PID())
+	c.collectorCPU, c.collectorMB = used.CPU.Seconds(), used.PeakMB
 	process.Kill()
 	return c
 }
@@ -125,13 +127,14 @@ func (d destination) runEngine(topic rig.Topic) cost {
 
 // measure runs until the group has committed every event, which both sides do only once all tables have it.
 func (d destination) measure(topic rig.Topic, start func()) cost {
-	began, before := time.Now(), cpuSeconds(d.tb, d.PID())
+	began, before := time.Now(), bench.UsageOf(d.tb, d.PID())
 	start()
 	for committed(d.tb, topic, d.database.Name) < *eventCount {
 		require.Less(d.tb, time.Since(began), 10*time.Minute, "the events did not all arrive")
 		time.Sleep(100 * time.Millisecond)
 	}
-	return cost{clickhouseCPU: cpuSeconds(d.tb, d.PID()) - before, clickhouseMB: peakMB(d.tb, d.PID()), seconds: time.Since(began).Seconds()}
+	after := bench.UsageOf(d.tb, d.PID())
+	return cost{clickhouseCPU: (after.CPU - before.CPU).Seconds(), clickhouseMB: after.PeakMB, seconds: time.Since(began).Seconds()}
 }
 
 // digest sums up the events and what the views made of them.
