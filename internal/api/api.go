@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/timelineapi"
 	"github.com/yarntrail/yarntrail/internal/web"
 )
 
@@ -48,6 +49,7 @@ func New(config Config) http.Handler {
 	s.publisherRoutes()
 	s.reportRoutes()
 	mux.HandleFunc("/api/", noRoute)
+	timelineapi.Mount(mux, s.store, settings.Info.Version, s.log)
 	web.Mount(mux, s.store, s.log)
 	return mux
 }

@@ -92,6 +92,11 @@ func (s *Store) Attempts(ctx context.Context, key AppKey, paging Paging) (histor
 	return readPage(ctx, s, q, attemptsByNumber, paging)
 }
 
+// AllAttempts returns an app's attempts, newest first.
+func (s *Store) AllAttempts(ctx context.Context, app history.App) ([]history.Attempt, error) {
+	return read[history.Attempt](ctx, s, from("attempts").where("app_id = ? AND cluster = ?", app.ID, app.Cluster).then("ORDER BY number DESC"))
+}
+
 // EventFilter selects among an app's events. Zero fields select all.
 type EventFilter struct {
 	Subject string

@@ -50,6 +50,12 @@ func (s *Store) AppContainers(ctx context.Context, key AppKey, filter ContainerF
 	return readPage(ctx, s, filter.restrict(q), containersByID, paging)
 }
 
+// ScanContainers hands over an app's containers, highest epoch and number first, for as long as take returns true.
+func (s *Store) ScanContainers(ctx context.Context, app history.App, take func(history.Container) bool) error {
+	return scan(ctx, s, from("containers").where("app_id = ? AND cluster = ?", app.ID, app.Cluster).then(`
+		ORDER BY toUInt32OrZero(extract(id, '_e([0-9]+)_')) DESC, toUInt64OrZero(splitByChar('_', id)[-1]) DESC, id`), take)
+}
+
 // Containers lists the containers of all apps, newest first. An empty cluster means all.
 func (s *Store) Containers(ctx context.Context, cluster string, filter ContainerFilter, paging Paging) (history.Page[history.Container], error) {
 	horizon, err := s.orHorizon(ctx, cluster, time.Time{})

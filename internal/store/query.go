@@ -82,12 +82,25 @@ func (q *query) sql(columns string) string {
 
 // read runs a query for the columns that T's fields name.
 func read[T any](ctx context.Context, s *Store, q *query) ([]T, error) {
+	records := []T{}
+	err := scan(ctx, s, q, func(record T) bool {
+		records = append(records, record)
+		return true
+	})
+	if err != nil {
+		return nil, err
+	}
+	return records, nil
+}
+
+// scan hands over a query's records one by one, for as long as take returns true.
+func scan[T any](ctx context.Context, s *Store, q *query, take func(T) bool) error {
 	columns, fields := columnsOf(reflect.TypeFor[T]())
 	ctx, cancel := s.withPatience(ctx)
 	defer cancel()
 	rows, err := s.queryWithinLimits(ctx, q.sql(strings.Join(columns, ", ")), q.parameters)
 	if err != nil {
-		return nil, readError(err)
+		return readError(err)
 	}
 	defer func() { _ = rows.Close() }()
 
@@ -95,21 +108,22 @@ func read[T any](ctx context.Context, s *Store, q *query) ([]T, error) {
 	for i, column := range rows.ColumnTypes() {
 		cells[i] = reflect.New(column.ScanType()).Interface()
 	}
-	records := []T{}
 	for rows.Next() {
 		if err := rows.Scan(cells...); err != nil {
-			return nil, fmt.Errorf("scan %s: %w", q.from, err)
+			return fmt.Errorf("scan %s: %w", q.from, err)
 		}
 		var record T
 		for i, cell := range cells {
 			move(reflect.ValueOf(&record).Elem().Field(fields[i]), reflect.ValueOf(cell).Elem())
 		}
-		records = append(records, record)
+		if !take(record) {
+			return nil
+		}
 	}
 	if err := rows.Err(); err != nil {
-		return nil, readError(err)
+		return readError(err)
 	}
-	return records, nil
+	return nil
 }
 
 // columnsOf returns the columns of a record and the indexes of their fields. A column has its

@@ -63,7 +63,10 @@ func (a *App) Kill() {
 // Report is part of what the active ResourceManager says about an app.
 type Report struct {
 	State, FinalStatus, Diagnostics string
+	Queue                           string
+	StartedTime, FinishedTime       int64
 	MemorySeconds, VcoreSeconds     uint64
+	PreemptedVcoreSeconds           uint64
 }
 
 // Report asks the active ResourceManager. It is empty if none knows the app.

@@ -69,7 +69,7 @@ func New(t testing.TB, config Config) *Cluster {
 		c.configure(nm.Host, c.nmSettings(nm))
 	}
 	dir := c.configure("client", nil)
-	c.driver = rig.Start(t, c.java(dir, "-Dhadoop.log.dir="+dir, "-Dhadoop.log.file=driver.log", "Driver"))
+	c.driver = rig.Start(t, java(c.classpath, dir, "-Dhadoop.log.dir="+dir, "-Dhadoop.log.file=driver.log", "Driver"))
 	return c
 }
 

@@ -56,7 +56,7 @@ func (d *Daemon) webAddress() string { return fmt.Sprintf("%s:%d", d.Host, d.web
 func StartAll(t testing.TB, daemons ...*Daemon) {
 	t.Helper()
 	for _, d := range daemons {
-		d.process = rig.Start(d.cluster.t, d.cluster.java(d.dir,
+		d.process = rig.Start(d.cluster.t, java(d.cluster.classpath, d.dir,
 			"-Dhadoop.log.dir="+filepath.Dir(d.Log), "-Dhadoop.log.file="+filepath.Base(d.Log),
 			"org.apache.hadoop.yarn.server."+d.role.name+"."+d.role.class))
 	}

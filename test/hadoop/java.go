@@ -25,11 +25,14 @@ func Version() string { return cmp.Or(os.Getenv("HADOOP_VERSION"), "3.5.0") }
 // Classpath holds the daemons and the client of Hadoop.
 func Classpath(t testing.TB) string {
 	t.Helper()
+	return classpathOf(t, Version(), "common", "yarn-server-resourcemanager", "yarn-server-nodemanager", "yarn-server-timelineservice", "yarn-client")
+}
+
+func classpathOf(t testing.TB, version string, artifacts ...string) string {
+	t.Helper()
 	var coordinates []string
-	for _, artifact := range []string{
-		"common", "yarn-server-resourcemanager", "yarn-server-nodemanager", "yarn-server-timelineservice", "yarn-client",
-	} {
-		coordinates = append(coordinates, "org.apache.hadoop:hadoop-"+artifact+":"+Version())
+	for _, artifact := range artifacts {
+		coordinates = append(coordinates, "org.apache.hadoop:hadoop-"+artifact+":"+version)
 	}
 	return rig.Classpath(t, coordinates...)
 }
@@ -55,14 +58,14 @@ func compileDriver(t testing.TB, classpath string) string {
 }
 
 // java runs a class with the configuration in dir. Its flags favour a quick start over peak speed.
-func (c *Cluster) java(dir string, args ...string) *exec.Cmd {
+func java(classpath, dir string, args ...string) *exec.Cmd {
 	command := exec.Command("java", append([]string{
 		"-Xmx384m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData",
 		"-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote",
 		"--add-opens=java.base/java.lang=ALL-UNNAMED",
 		"-Djava.net.preferIPv4Stack=true", "-Djdk.net.hosts.file=" + filepath.Join(dir, "hosts"),
 		"-Djava.io.tmpdir=" + dir, "-Duser.timezone=UTC", "-Duser.name=yarn", "-Duser.home=" + dir,
-		"-cp", dir + string(filepath.ListSeparator) + c.classpath,
+		"-cp", dir + string(filepath.ListSeparator) + classpath,
 	}, args...)...)
 	command.Dir = dir
 	command.Env = []string{"PATH=" + os.Getenv("PATH"), "HADOOP_USER_NAME=yarn", "LANG=C.UTF-8"}

@@ -29,6 +29,8 @@ type ReportedContainer struct {
 	// ExitStatus is nil until the container's end is reported.
 	ExitStatus  *int32 `json:"YARN_CONTAINER_EXIT_STATUS"`
 	Diagnostics string `json:"YARN_CONTAINER_DIAGNOSTICS_INFO"`
+	// Created and Finished are epoch milliseconds.
+	Created, Finished int64
 }
 
 type timelineEntity struct {
@@ -36,7 +38,11 @@ type timelineEntity struct {
 	// Hadoop 3.5 names the id differently.
 	Entity, EntityID string
 	OtherInfo        ReportedContainer
-	Events           []struct{ EventInfo ReportedContainer }
+	Events           []struct {
+		EventType string
+		Timestamp int64
+		EventInfo ReportedContainer
+	}
 }
 
 func startTimeline(t testing.TB) *Timeline {
@@ -68,7 +74,10 @@ func (tl *Timeline) add(entity timelineEntity) {
 	c := tl.containers[id]
 	c.Host, c.MemoryMB = cmp.Or(c.Host, entity.OtherInfo.Host), cmp.Or(c.MemoryMB, entity.OtherInfo.MemoryMB)
 	for _, event := range entity.Events {
-		if c.ExitStatus == nil {
+		if event.EventType == "YARN_CONTAINER_CREATED" {
+			c.Created = event.Timestamp
+		} else if c.ExitStatus == nil {
+			c.Finished = event.Timestamp
 			c.ExitStatus, c.Diagnostics = event.EventInfo.ExitStatus, event.EventInfo.Diagnostics
 		}
 	}

@@ -105,6 +105,23 @@ func releasedBeforeStart(p *play) {
 	app.has(running, fields{"started": true, "outcome": "released", "exit_status": -100, "seen_by": []string{"rm", "nm"}})
 }
 
+func manyContainers(p *play) {
+	const rounds, each = 10, 11
+	app := p.submit(hadoop.Job{Name: "many-containers"}, "Takes 110 containers, and gives them back without starting them.")
+	am := app.Register(1)
+	for range rounds {
+		for range each {
+			am.Ask(128)
+		}
+		for range each {
+			unused := am.Take()
+			unused.Release()
+			app.has(unused, neverStarted.with(fields{"outcome": "released", "memory_mb": 128}))
+		}
+	}
+	app.succeeds(am)
+}
+
 // allocateUnfetched has the RM allocate a container of 512 MB that the AM never hears of.
 func (p *play) allocateUnfetched(am *hadoop.AM) *hadoop.Container {
 	am.AskAndHang(512)

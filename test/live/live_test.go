@@ -64,12 +64,15 @@ func TestCapacityScheduler(t *testing.T) {
 			{"unmanaged AM", unmanagedAM},
 			{"queue AM limit", waitOnQueueAMLimit},
 			{"full queue", waitOnFullQueue},
+			{"many containers", manyContainers},
 		},
 		act{{"worker preempted", workerPreempted}},
 		act{{"AM preempted", amPreempted}},
 		act{{"node lost", nodeLost}},
+		act{{"the RM's last word", noteReports}},
 		act{{"RM restart without recovery", rmRestartWithoutRecovery}},
 	)
+	t.Run("yarn commands", s.checkYarnCommands)
 	if *sampleDir != "" && !t.Failed() {
 		s.record(t, *sampleDir)
 	}

@@ -36,6 +36,8 @@ type story struct {
 	mayWait []string
 	// ordinary lists the workers that the RM publisher must not mention.
 	ordinary []string
+	// report is what the RM said about it, before it forgot.
+	report hadoop.Report
 }
 
 // fields are some of the fields of a record in the API. A value is compared as JSON, unless it is a matcher.

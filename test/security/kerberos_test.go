@@ -19,10 +19,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/kerberos"
 	"github.com/yarntrail/yarntrail/internal/yarnrest"
 	"github.com/yarntrail/yarntrail/test/hadoop"
 	"github.com/yarntrail/yarntrail/test/rig"
+	"github.com/yarntrail/yarntrail/test/stack"
 )
 
 func byName(url string) string { return strings.Replace(url, "127.0.0.1", "localhost", 1) }
@@ -115,6 +117,20 @@ func TestQueryTakesKerberos(t *testing.T) {
 		fails(t, "needs the key of HTTP/HOST", append(start, alice)...)
 		fails(t, "not a keytab, or is cut short", append(start, file(t, contentOf(t, keytab)[:40]+secretMark))...)
 	})
+}
+
+func TestTimelineClientLogsInWithKerberos(t *testing.T) {
+	rig.Slow(t)
+	const app = "application_1740992400000_0001"
+	k, history := startKDC(t), stack.StartReader(t)
+	history.Insert(t, events.New(events.RMSource("east"), events.AppSubmitted, app, "", time.Now(), events.App{Name: "nightly"}))
+	query := launch(t, "query", "--listen", "127.0.0.1:0", "--clickhouse", history.Database.DSN, "--keytab", k.add("HTTP/localhost"))
+	address := byName(query.WaitFor(t, `^ready: http://(\S+)`)[1])
+
+	status, _ := get(t, nil, "http://"+address+"/ws/v2/timeline/apps/"+app+"?user.name=alice")
+	assert.Equal(t, http.StatusUnauthorized, status)
+	client := k.peer(t, nil, "report", "alice@"+realm, k.add("alice"), address, app)
+	assert.Equal(t, "nightly", client.WaitFor(t, `^name (.*)`)[1])
 }
 
 func TestRESTBehindHadoopsKerberosFilter(t *testing.T) {

@@ -9,6 +9,9 @@ import org.apache.hadoop.security.AuthenticationFilterInitializer;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.apache.hadoop.security.authentication.client.AuthenticatedURL;
 import org.apache.hadoop.security.authentication.client.KerberosAuthenticator;
+import org.apache.hadoop.yarn.api.records.ApplicationId;
+import org.apache.hadoop.yarn.client.api.AHSClient;
+import org.apache.hadoop.yarn.conf.YarnConfiguration;
 
 /** Hadoop's own two ends of SPNEGO. */
 public class Peer {
@@ -21,7 +24,7 @@ public class Peer {
       serve(conf, args[1], args[2]);
     } else {
       UserGroupInformation.loginUserFromKeytabAndReturnUGI(args[1], args[2])
-          .doAs((PrivilegedExceptionAction<Void>) () -> get(new URL(args[3])));
+          .doAs((PrivilegedExceptionAction<Void>) () -> args[0].equals("get") ? get(new URL(args[3])) : report(args[3], args[4]));
     }
   }
 
@@ -37,6 +40,20 @@ public class Peer {
     server.start();
     System.out.println("port " + server.getConnectorAddress(0).getPort());
     server.join();
+  }
+
+  /** The client behind the yarn commands. */
+  static Void report(String reader, String app) throws Exception {
+    Configuration conf = new YarnConfiguration();
+    conf.set("yarn.timeline-service.enabled", "true");
+    conf.set("yarn.timeline-service.version", "2.0");
+    conf.set("yarn.timeline-service.reader.webapp.address", reader);
+    conf.set("yarn.timeline-service.http-authentication.type", "kerberos");
+    AHSClient client = AHSClient.createAHSv2Client();
+    client.init(conf);
+    client.start();
+    System.out.println("name " + client.getApplicationReport(ApplicationId.fromString(app)).getName());
+    return null;
   }
 
   static Void get(URL url) throws Exception {
