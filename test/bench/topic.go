@@ -42,21 +42,28 @@ func Records(t testing.TB, topic rig.Topic) (total int64) {
 // AwaitCollected waits until the group of StartCollector has committed all that the topic holds.
 func AwaitCollected(t testing.TB, topic rig.Topic) {
 	t.Helper()
-	request := &kafka.OffsetFetchRequest{GroupID: topic.Name, Topics: map[string][]int{}}
+	AwaitCommitted(t, topic, topic.Name)
+}
+
+// AwaitCommitted waits until a group has committed all that the topic holds.
+func AwaitCommitted(t testing.TB, topic rig.Topic, group string) {
+	t.Helper()
+	request := &kafka.OffsetFetchRequest{GroupID: group, Topics: map[string][]int{}}
 	for partition := range collector.DefaultPartitions {
 		request.Topics[topic.Name] = append(request.Topics[topic.Name], partition)
 	}
 	records := Records(t, topic)
-	for deadline := time.Now().Add(5 * time.Minute); ; time.Sleep(200 * time.Millisecond) {
-		fetched, err := clientOf(topic).OffsetFetch(t.Context(), request)
-		require.NoError(t, err)
+	for deadline := time.Now().Add(10 * time.Minute); ; time.Sleep(100 * time.Millisecond) {
 		var committed int64
-		for _, partition := range fetched.Topics[topic.Name] {
-			committed += max(0, partition.CommittedOffset)
+		fetched, err := clientOf(topic).OffsetFetch(t.Context(), request)
+		if err == nil { // a new broker has no coordinator yet
+			for _, partition := range fetched.Topics[topic.Name] {
+				committed += max(0, partition.CommittedOffset)
+			}
 		}
 		if committed >= records {
 			return
 		}
-		require.True(t, time.Now().Before(deadline), "%d of %d records were collected", committed, records)
+		require.True(t, time.Now().Before(deadline), "%d of %d records were collected (%v)", committed, records, err)
 	}
 }

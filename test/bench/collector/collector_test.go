@@ -129,10 +129,7 @@ func (d destination) runEngine(topic rig.Topic) cost {
 func (d destination) measure(topic rig.Topic, start func()) cost {
 	began, before := time.Now(), bench.UsageOf(d.tb, d.PID())
 	start()
-	for committed(d.tb, topic, d.database.Name) < *eventCount {
-		require.Less(d.tb, time.Since(began), 10*time.Minute, "the events did not all arrive")
-		time.Sleep(100 * time.Millisecond)
-	}
+	bench.AwaitCommitted(d.tb, topic, d.database.Name)
 	after := bench.UsageOf(d.tb, d.PID())
 	return cost{clickhouseCPU: (after.CPU - before.CPU).Seconds(), clickhouseMB: after.PeakMB, seconds: time.Since(began).Seconds()}
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/collector"
 	"github.com/yarntrail/yarntrail/internal/rmlog"
+	"github.com/yarntrail/yarntrail/test/bench"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/workload"
 )
@@ -21,14 +21,9 @@ const shuffleWindow = 5000
 // fill writes the workload to a new topic, as events.Producer would, and returns the size of its JSON.
 func fill(tb testing.TB, topic rig.Topic, count int) (jsonBytes int) {
 	tb.Helper()
-	client := &kafka.Client{Addr: kafka.TCP(topic.Brokers...)}
-	created, err := client.CreateTopics(tb.Context(), &kafka.CreateTopicsRequest{
-		Topics: []kafka.TopicConfig{{Topic: topic.Name, NumPartitions: collector.DefaultPartitions, ReplicationFactor: 1}},
-	})
-	require.NoError(tb, err)
-	require.NoError(tb, created.Errors[topic.Name])
+	bench.CreateTopic(tb, topic)
 	writer := &kafka.Writer{
-		Addr: client.Addr, Topic: topic.Name, Transport: &kafka.Transport{MetadataTTL: time.Second},
+		Addr: kafka.TCP(topic.Brokers...), Topic: topic.Name, Transport: &kafka.Transport{MetadataTTL: time.Second},
 		Balancer: kafka.Murmur2Balancer{}, RequiredAcks: kafka.RequireAll, MaxAttempts: 30,
 		Compression: kafka.Snappy, BatchSize: 2000, BatchBytes: 900 << 10, BatchTimeout: 5 * time.Millisecond,
 	}
@@ -53,22 +48,4 @@ func fill(tb testing.TB, topic rig.Topic, count int) (jsonBytes int) {
 		}
 	}
 	return jsonBytes
-}
-
-// committed returns how many of the topic's records a group has committed.
-func committed(tb testing.TB, topic rig.Topic, group string) (records int) {
-	tb.Helper()
-	partitions := make([]int, collector.DefaultPartitions)
-	for i := range partitions {
-		partitions[i] = i
-	}
-	client := &kafka.Client{Addr: kafka.TCP(topic.Brokers...)}
-	reply, err := client.OffsetFetch(tb.Context(), &kafka.OffsetFetchRequest{GroupID: group, Topics: map[string][]int{topic.Name: partitions}})
-	if err != nil { // a new broker has no coordinator yet
-		return 0
-	}
-	for _, p := range reply.Topics[topic.Name] {
-		records += int(max(0, p.CommittedOffset))
-	}
-	return records
 }
