@@ -47,9 +47,9 @@ type info struct {
 	FromID string      `json:"FROM_ID"`
 	Parent *identifier `json:"SYSTEM_INFO_PARENT_ENTITY,omitzero"`
 
-	App       *appInfo       `json:",embed"`
-	Attempt   *attemptInfo   `json:",embed"`
-	Container *containerInfo `json:",embed"`
+	App       *appInfo       `json:",embed"` //nolint:staticcheck // it does not know this option of go-json-experiment
+	Attempt   *attemptInfo   `json:",embed"` //nolint:staticcheck // it does not know this option of go-json-experiment
+	Container *containerInfo `json:",embed"` //nolint:staticcheck // it does not know this option of go-json-experiment
 }
 
 type identifier struct {

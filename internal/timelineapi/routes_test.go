@@ -56,7 +56,7 @@ func (c client) get(t *testing.T, path string) string {
 	t.Helper()
 	status, body := c.do(t, http.MethodGet, path)
 	require.Equal(t, http.StatusOK, status, "%s: %s", path, body)
-	require.False(t, strings.Contains(body, "null"), "Java's client fails on a null: %.2000s", body)
+	require.NotContains(t, body, "null", "Java's client fails on a null")
 	return body
 }
 
