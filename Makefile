@@ -1,4 +1,4 @@
-.PHONY: test test-servers test-faults test-live test-short test-deploy deploy-tools sample lint build dist
+.PHONY: test test-servers test-faults test-live test-short test-deploy deploy-tools sample release-fixture lint build dist
 
 export HADOOP_VERSION ?= 3.5.0
 
@@ -54,6 +54,10 @@ bench-collector:
 # Records examples/logs anew.
 sample:
 	go test -count 1 -v -timeout 20m ./test/live -run TestCapacityScheduler -record "$(CURDIR)/examples/logs"
+
+# Saves what this version stores, for later ones to open: make release-fixture VERSION=v0.2.0
+release-fixture:
+	go test -count 1 ./test/e2e -run TestRecordRelease -release "$(or $(VERSION),$(error name the VERSION))"
 
 lint:
 	$(GOLANGCI_LINT) run

@@ -60,8 +60,14 @@ func requireStarted(t testing.TB, err error) {
 // SQL runs one statement and returns its tab-separated answer.
 func SQL(t testing.TB, server *clickhouse.Server, statement string) string {
 	t.Helper()
+	return SQLIn(t, server, "default", statement)
+}
+
+// SQLIn is SQL with another current database.
+func SQLIn(t testing.TB, server *clickhouse.Server, database, statement string) string {
+	t.Helper()
 	// Not t.Context(), which has ended by the time cleanups run.
-	request, err := http.NewRequestWithContext(context.Background(), http.MethodPost, server.HTTPURL(), strings.NewReader(statement))
+	request, err := http.NewRequestWithContext(context.Background(), http.MethodPost, server.HTTPURL()+"?database="+database, strings.NewReader(statement))
 	require.NoError(t, err)
 	request.SetBasicAuth(server.User(), server.Password())
 	request.Close = true
