@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/cloudevents/sdk-go/v2/event"
 	"github.com/cloudevents/sdk-go/v2/types"
@@ -37,17 +36,6 @@ func checkID[ID fmt.Stringer](t *testing.T, text string, parse func(string) (ID,
 	require.NoError(t, err)
 	require.Equal(t, id, again)
 	return true
-}
-
-func FuzzClipText(f *testing.F) {
-	f.Add("é€😀 ", uint16(2000))
-	f.Fuzz(func(t *testing.T, piece string, count uint16) {
-		text := strings.Repeat(strings.ToValidUTF8(piece[:min(len(piece), 16)], ""), int(count))
-		clipped := events.ClipText(text)
-		require.LessOrEqual(t, len(clipped), events.MaxTextBytes)
-		require.True(t, utf8.ValidString(clipped))
-		require.True(t, len(text) > events.MaxTextBytes || clipped == text)
-	})
 }
 
 func FuzzDecodeStructured(f *testing.F) {

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-	"unicode/utf8"
 
 	"github.com/cloudevents/sdk-go/v2/event"
 	"github.com/stretchr/testify/assert"
@@ -85,13 +84,4 @@ func TestOtherTypesMayCarryAnything(t *testing.T) {
 func TestEventIDsFollowFromTheFact(t *testing.T) {
 	assert.Equal(t, app+"/app.finished", events.New("", events.AppFinished, app, "", noon, nil).ID)
 	assert.Equal(t, app+"/com.example.note.v1/2", events.New("", "com.example.note.v1", app, "2", noon, nil).ID)
-}
-
-func TestClipTextKeepsBothEnds(t *testing.T) {
-	whole := strings.Repeat("x", events.MaxTextBytes)
-	assert.Equal(t, whole, events.ClipText(whole))
-	clipped := events.ClipText("cause" + strings.Repeat("€", events.MaxTextBytes) + "last")
-	assert.Regexp(t, `^cause€+\n\[…\]\n€+last$`, clipped)
-	assert.True(t, utf8.ValidString(clipped))
-	assert.LessOrEqual(t, len(clipped), events.MaxTextBytes)
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/yarntrail/yarntrail/internal/api"
 	"github.com/yarntrail/yarntrail/internal/cli"
 	"github.com/yarntrail/yarntrail/internal/cli/database"
+	"github.com/yarntrail/yarntrail/internal/migrate"
 	"github.com/yarntrail/yarntrail/internal/store"
-	"github.com/yarntrail/yarntrail/schema"
 )
 
 const description = `Serve the YARN history in ClickHouse over HTTP, until stopped.
@@ -86,7 +86,7 @@ func checkStore(ctx context.Context, history *store.Store, log *slog.Logger) err
 	checking, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	err := database.WithAdvice(history.CheckSchema(checking))
-	if errors.Is(err, schema.ErrTooNew) || database.Misconfigured(err) {
+	if errors.Is(err, migrate.ErrTooNew) || database.Misconfigured(err) {
 		return err
 	}
 	if err != nil {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/yarntrail/yarntrail/schema"
+	"github.com/yarntrail/yarntrail/internal/migrate"
 )
 
 const (
@@ -87,7 +87,7 @@ func (b *batcher) flush(ctx context.Context) error {
 	if len(b.records) == 0 {
 		return nil
 	}
-	if cause := context.Cause(ctx); errors.Is(cause, schema.ErrTooNew) {
+	if cause := context.Cause(ctx); errors.Is(cause, migrate.ErrTooNew) {
 		return cause
 	}
 	draining, cancel := outlive(ctx, drainTimeout)

@@ -16,8 +16,8 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
 
+	"github.com/yarntrail/yarntrail/internal/migrate"
 	"github.com/yarntrail/yarntrail/internal/store"
-	"github.com/yarntrail/yarntrail/schema"
 )
 
 const (
@@ -73,7 +73,7 @@ func (c *Collector) Run(ctx context.Context) error {
 
 func (c *Collector) watchSchema(ctx context.Context) error {
 	for sleep(ctx, watchInterval) {
-		if err := c.store.CheckSchema(ctx); errors.Is(err, schema.ErrTooNew) { // the inserts report any other
+		if err := c.store.CheckSchema(ctx); errors.Is(err, migrate.ErrTooNew) { // the inserts report any other
 			return err
 		}
 	}

@@ -18,8 +18,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/migrate"
 	"github.com/yarntrail/yarntrail/internal/store"
-	"github.com/yarntrail/yarntrail/schema"
 	"github.com/yarntrail/yarntrail/test/rig"
 )
 
@@ -264,9 +264,9 @@ func TestANewerSchemaStopsACollector(t *testing.T) {
 	go func() { done <- f.Run(ctx) }()
 	f.awaitReady()
 	f.exec("INSERT INTO schema_migrations VALUES (9999, 'future')")
-	require.ErrorIs(t, <-done, schema.ErrTooNew)
+	require.ErrorIs(t, <-done, migrate.ErrTooNew)
 	require.Error(t, f.Ready())
-	assert.ErrorIs(t, f.Prepare(ctx), schema.ErrTooNew)
+	assert.ErrorIs(t, f.Prepare(ctx), migrate.ErrTooNew)
 }
 
 func TestPrepareWaitsForAServerButNotForAPassword(t *testing.T) {

@@ -9,8 +9,8 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"go.opentelemetry.io/otel/codes"
 
-	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/yarntext"
 )
 
 // refusals are the errors of ClickHouse that blame a value in a row. Any other may be an outage, and is waited out.
@@ -73,7 +73,7 @@ func (c *Collector) insertOrBisect(ctx context.Context, records []record) error 
 	if err := c.store.CheckSchema(ctx); err != nil {
 		return err
 	}
-	records[0].reject = &rejection{class: rejectRefused, reason: events.ClipText("ClickHouse refused it: " + refusal.Error())}
+	records[0].reject = &rejection{class: rejectRefused, reason: yarntext.Clip("ClickHouse refused it: " + refusal.Error())}
 	return c.insertRows(ctx, records)
 }
 

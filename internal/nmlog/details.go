@@ -160,7 +160,7 @@ func (t *Tracker) readLocalizer(message string) error {
 // explain keeps the first explanation, which is nearest to the cause.
 func (c *container) explain(text string) {
 	if c.Diagnostics == "" {
-		c.Diagnostics = strings.Clone(events.ClipText(text))
+		c.Diagnostics = strings.Clone(yarntext.Clip(text))
 	}
 }
 

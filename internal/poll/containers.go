@@ -6,6 +6,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/yarnrest"
+	"github.com/yarntrail/yarntrail/internal/yarntext"
 )
 
 // containerEnd is the end of a container as the log told it.
@@ -102,4 +103,4 @@ func peakAndMean(samples, samplesInMean, highest, average yarnrest.Number) (peak
 	return highest.Uint32(), average.Uint32()
 }
 
-func clip(text yarnrest.Text) string { return events.ClipText(string(text)) }
+func clip(text yarnrest.Text) string { return yarntext.Clip(string(text)) }

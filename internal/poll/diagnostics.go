@@ -7,6 +7,7 @@ import (
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/waittext"
 	"github.com/yarntrail/yarntrail/internal/yarnrest"
+	"github.com/yarntrail/yarntrail/internal/yarntext"
 )
 
 const (
@@ -23,7 +24,7 @@ var (
 
 // withoutProcessDump removes the command lines that come with a memory kill, which can hold secrets.
 func withoutProcessDump(text string) string {
-	return events.ClipText(strings.TrimSpace(processDump.ReplaceAllString(text, "")))
+	return yarntext.Clip(strings.TrimSpace(processDump.ReplaceAllString(text, "")))
 }
 
 // containerDiagnostics returns "" where the log's account of the end is the better one.

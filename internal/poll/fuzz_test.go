@@ -8,6 +8,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/yarnrest"
+	"github.com/yarntrail/yarntrail/internal/yarntext"
 )
 
 func FuzzDiagnosticsHoldNoProcessDump(f *testing.F) {
@@ -18,7 +19,7 @@ func FuzzDiagnosticsHoldNoProcessDump(f *testing.F) {
 		const commandLine = "java Zq8Wv3Xk"
 		text := yarnrest.Text(before + "\n\t|- 12 1 (java) " + commandLine + "\n" + after)
 		for _, got := range []string{endDiagnostics(text), containerDiagnostics(text, events.Container{}, nil)} {
-			require.LessOrEqual(t, len(got), events.MaxTextBytes)
+			require.LessOrEqual(t, len(got), yarntext.MaxBytes)
 			if !strings.Contains(before+after, commandLine) {
 				require.NotContains(t, got, commandLine)
 			}

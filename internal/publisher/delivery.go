@@ -13,6 +13,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/spool"
+	"github.com/yarntrail/yarntrail/internal/yarntext"
 )
 
 const (
@@ -94,7 +95,7 @@ func (p *Publisher) replaceInvalid(batch []events.Event) (valid []events.Event, 
 func (p *Publisher) gap(gap events.Gap) events.Event {
 	p.config.Log.Warn("events may have been lost", "kind", gap.Kind, "since", gap.Since, "until", gap.Until, "detail", gap.Detail)
 	p.metrics.countGaps(gap.Kind, 1)
-	gap.Since, gap.Until, gap.Detail = storable(gap.Since), storable(gap.Until), events.ClipText(gap.Detail)
+	gap.Since, gap.Until, gap.Detail = storable(gap.Since), storable(gap.Until), yarntext.Clip(gap.Detail)
 	sum := sha256.Sum256(fmt.Appendln(nil, gap.Kind, gap.Since, gap.Until, gap.Detail))
 	at := gap.Until
 	if at.IsZero() {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/follow"
+	"github.com/yarntrail/yarntrail/internal/yarntext"
 )
 
 // retryHeartbeat brings a publisher back into view soon after an outage.
@@ -84,7 +85,7 @@ func (p *Publisher) heartbeat(stopping bool) events.Event {
 			problems = append(problems, "REST: "+rest.Err.Error())
 		}
 	}
-	data.Problem = events.ClipText(strings.Join(problems, "; "))
+	data.Problem = yarntext.Clip(strings.Join(problems, "; "))
 	now := time.Now()
 	return events.New(p.source, events.PublisherHeartbeat, p.subject, strconv.FormatInt(now.UnixMilli(), 10), now, data)
 }

@@ -3,7 +3,7 @@ package redact
 import (
 	"strings"
 
-	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/yarntext"
 )
 
 // orphanBytes is how far a secret may reach beyond a cut that took its key.
@@ -11,7 +11,7 @@ const orphanBytes = 200
 
 // cutEdges returns the text on both sides of a clip marker, where half a secret has no shape to know it by.
 func cutEdges(text string) (found []span) {
-	for _, cut := range occurrences(text, events.ClipMarker) {
+	for _, cut := range occurrences(text, yarntext.ClipMarker) {
 		found = append(found, span{strings.LastIndexAny(text[:cut.start], space) + 1, cut.start})
 		if rest := text[cut.end:]; !strings.HasPrefix(rest, mask) {
 			reach := min(len(rest), orphanBytes)

@@ -7,11 +7,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/yarntext"
 )
 
 func FuzzText(f *testing.F) {
-	for _, text := range slices.Concat(withSecrets, ordinary, []string{"a b" + events.ClipMarker + "c d"}) {
+	for _, text := range slices.Concat(withSecrets, ordinary, []string{"a b" + yarntext.ClipMarker + "c d"}) {
 		f.Add(unmarked(text))
 	}
 	f.Fuzz(func(t *testing.T, text string) {

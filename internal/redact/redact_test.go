@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/yarntext"
 )
 
 // In these texts, «» surround what must be masked.
@@ -136,8 +137,8 @@ func TestTheExampleLogsAreLeftAlone(t *testing.T) {
 }
 
 func TestASecretThatIsCutAnywhereDoesNotLeak(t *testing.T) {
-	const half = (events.MaxTextBytes - len(events.ClipMarker)) / 2
-	filler := strings.Repeat("ordinary\n", events.MaxTextBytes/8)
+	const half = (yarntext.MaxBytes - len(yarntext.ClipMarker)) / 2
+	filler := strings.Repeat("ordinary\n", yarntext.MaxBytes/8)
 	for _, text := range []string{
 		`-Dpassword=QQQQQQ`, `--password "QQQ QQQ QQQ"`, `https://bob:QQQQQQ@h/`, `AKIAQQQQQQQQQQQQQQQQ`,
 		`mysql -u bob -pQQQQQQ`, "--password\n   QQQQQQ", "token=" + strings.Repeat("Q", orphanBytes+20),
@@ -148,9 +149,9 @@ func TestASecretThatIsCutAnywhereDoesNotLeak(t *testing.T) {
 				filler[:half-cut-1] + " " + text + " " + filler,
 				filler + text + " " + filler[:half-len(text)+cut-1],
 			} {
-				got := standard.text(events.ClipText(whole))
+				got := standard.text(yarntext.Clip(whole))
 				require.NotContains(t, got, "Q", "%q, cut at %d", text, cut)
-				require.Greater(t, len(got), events.MaxTextBytes-3*orphanBytes)
+				require.Greater(t, len(got), yarntext.MaxBytes-3*orphanBytes)
 			}
 		}
 	}
@@ -207,8 +208,8 @@ func BenchmarkEvent(b *testing.B) {
 	for name, text := range map[string]string{
 		"no text":  "",
 		"ordinary": "Container killed by the ApplicationMaster.\nContainer killed on request. Exit code is 143",
-		"longest":  events.ClipText(strings.Repeat(unmarked(strings.Join(withSecrets[:40], "\n")), 20)),
-		"all keys": events.ClipText(strings.Repeat("pwd=a ", events.MaxTextBytes)),
+		"longest":  yarntext.Clip(strings.Repeat(unmarked(strings.Join(withSecrets[:40], "\n")), 20)),
+		"all keys": yarntext.Clip(strings.Repeat("pwd=a ", yarntext.MaxBytes)),
 	} {
 		b.Run(name, func(b *testing.B) {
 			e := events.Event{Data: events.Container{Diagnostics: text}}

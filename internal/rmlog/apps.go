@@ -117,7 +117,7 @@ func (t *Tracker) appRecovered(id events.AppID, state events.State) {
 // An unmanaged app's has no "N times".
 func (t *Tracker) appFailed(message string) error {
 	data := events.App{
-		Diagnostics: events.ClipText(message),
+		Diagnostics: yarntext.Clip(message),
 		MaxAttempts: yarntext.Unsigned[uint32](yarntext.WordAfter(message, " failed ")), // N is the limit
 	}
 	if err := t.describeApp("application_"+yarntext.WordAfter(message, "application_"), "failure", data); err != nil {
@@ -126,7 +126,7 @@ func (t *Tracker) appFailed(message string) error {
 	cause := strings.TrimSuffix(yarntext.After(message, " due to "), ". Failing the application.")
 	named := "appattempt_" + yarntext.WordAfter(yarntext.FirstLine(cause), "appattempt_")
 	if id, err := events.ParseAttemptID(named); err == nil {
-		t.emitAt(t.now, events.AttemptDescribed, id.String(), "failure", events.Attempt{Diagnostics: events.ClipText(cause)})
+		t.emitAt(t.now, events.AttemptDescribed, id.String(), "failure", events.Attempt{Diagnostics: yarntext.Clip(cause)})
 	}
 	return nil
 }

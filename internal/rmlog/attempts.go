@@ -111,7 +111,7 @@ func (t *Tracker) readLauncher(message string) error {
 	id, err := events.ParseAttemptID(yarntext.Word(rest))
 	if err == nil {
 		t.emitAt(t.now, events.AttemptDescribed, id.String(), "launch-failed",
-			events.Attempt{LaunchFailed: true, Diagnostics: events.ClipText(yarntext.WithoutStack(message))})
+			events.Attempt{LaunchFailed: true, Diagnostics: yarntext.Clip(yarntext.WithoutStack(message))})
 	}
 	return err
 }

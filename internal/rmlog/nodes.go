@@ -12,7 +12,7 @@ var isNodeState = yarntext.OneOf("NEW RUNNING UNHEALTHY DECOMMISSIONING DECOMMIS
 
 func (t *Tracker) readNode(message string) error {
 	if head, report, found := strings.Cut(message, " reported UNHEALTHY with details: "); found {
-		t.State.HealthReports[keep(yarntext.WordAfter(head, "Node "))] = keep(events.ClipText(report))
+		t.State.HealthReports[keep(yarntext.WordAfter(head, "Node "))] = keep(yarntext.Clip(report))
 		return nil
 	}
 	if strings.HasPrefix(message, "Container container_") && strings.HasSuffix(message, ", no further processing") {

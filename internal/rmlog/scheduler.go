@@ -74,7 +74,7 @@ func (t *Tracker) readAudit(message string) error {
 		rest := yarntext.After(message, "\tPERMISSIONS=")
 		if end := strings.LastIndex(rest, appField); end > 0 {
 			return t.describeApp(yarntext.Word(rest[end+len(appField):]), "audit",
-				events.App{Diagnostics: events.ClipText(rest[:end])})
+				events.App{Diagnostics: yarntext.Clip(rest[:end])})
 		}
 	}
 	return nil

@@ -17,13 +17,13 @@ func (t *Tracker) readSummary(message string) error {
 		return err
 	}
 	data := events.App{
-		Name:                   events.ClipText(fields["name"]),
+		Name:                   yarntext.Clip(fields["name"]),
 		User:                   fields["user"],
 		Queue:                  fields["queue"],
 		Type:                   fields["applicationType"],
 		State:                  endState(fields["state"]),
 		FinalStatus:            events.FinalStatus(fields["finalStatus"]),
-		Diagnostics:            events.ClipText(fields["diagnostics"]),
+		Diagnostics:            yarntext.Clip(fields["diagnostics"]),
 		SubmittedAt:            yarntext.ParseEpochMillis(fields["startTime"]),
 		FinishedAt:             yarntext.ParseEpochMillis(fields["finishTime"]),
 		MemorySeconds:          yarntext.Unsigned[uint64](fields["memorySeconds"]),
@@ -35,7 +35,7 @@ func (t *Tracker) readSummary(message string) error {
 		return errors.New("the summary has no final status")
 	}
 	if url := fields["trackingUrl"]; url != "N/A" {
-		data.TrackingURL = events.ClipText(url)
+		data.TrackingURL = yarntext.Clip(url)
 	}
 	if tags, logged := fields["applicationTags"]; logged {
 		data.Tags = yarntext.Tags(tags)

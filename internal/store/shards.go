@@ -11,7 +11,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
-	"github.com/yarntrail/yarntrail/schema"
+	"github.com/yarntrail/yarntrail/internal/migrate"
 )
 
 // shardedConn inserts into Distributed tables.
@@ -55,17 +55,17 @@ func (s *Store) members(ctx context.Context, cluster string) (members []member, 
 }
 
 // layout returns how the database was made, and refuses one that is not on the configured cluster.
-func (s *Store) layout(ctx context.Context) (schema.Layout, error) {
-	layout, err := schema.ReadLayout(ctx, s.conn)
+func (s *Store) layout(ctx context.Context) (migrate.Layout, error) {
+	layout, err := migrate.ReadLayout(ctx, s.conn)
 	if err == nil && (layout.ShardOf != "" || s.cluster != "" && layout.Cluster != s.cluster) {
-		err = layout.Admit(schema.Layout{Cluster: s.cluster})
+		err = layout.Admit(migrate.Layout{Cluster: s.cluster})
 	}
 	return layout, err
 }
 
 // layoutOn returns the layout that the database has, or that a new one gets on these hosts.
-func (s *Store) layoutOn(ctx context.Context, members []member) (schema.Layout, error) {
-	wanted := schema.Layout{Cluster: s.cluster}
+func (s *Store) layoutOn(ctx context.Context, members []member) (migrate.Layout, error) {
+	wanted := migrate.Layout{Cluster: s.cluster}
 	for _, m := range members {
 		switch {
 		case m.Replica == 1:
@@ -78,7 +78,7 @@ func (s *Store) layoutOn(ctx context.Context, members []member) (schema.Layout, 
 	}
 	made, err := s.layout(ctx)
 	switch {
-	case errors.Is(err, schema.ErrOutdated) || hasCode(err, codeUnknownDatabase):
+	case errors.Is(err, migrate.ErrOutdated) || hasCode(err, codeUnknownDatabase):
 		return wanted, nil
 	case err != nil:
 		return made, err
@@ -86,7 +86,7 @@ func (s *Store) layoutOn(ctx context.Context, members []member) (schema.Layout, 
 		return made, made.Admit(wanted)
 	case wanted.Weight < made.Weight:
 		return made, fmt.Errorf("%w: the weights of its shards added up to %d, and now to %d, so put back what cluster %q has lost",
-			schema.ErrLayout, made.Weight, wanted.Weight, s.cluster)
+			migrate.ErrLayout, made.Weight, wanted.Weight, s.cluster)
 	}
 	return made, nil
 }
@@ -101,8 +101,8 @@ func (s *Store) migrateCluster(ctx context.Context) error {
 		return err
 	}
 	// With nothing to migrate, a replica that is down must not keep a collector from starting.
-	mayPassOver := layout.Replicated && schema.Check(ctx, s.conn) == nil
-	var hosts []schema.Host
+	mayPassOver := layout.Replicated && migrate.Check(ctx, s.conn) == nil
+	var hosts []migrate.Host
 	defer func() {
 		for _, host := range hosts {
 			_, _ = host.Front.Close(), host.Local.Close()
@@ -118,29 +118,29 @@ func (s *Store) migrateCluster(ctx context.Context) error {
 		}
 		hosts = append(hosts, host)
 	}
-	if err := schema.MigrateCluster(ctx, s.options.Auth.Database, layout, hosts); err != nil {
+	if err := migrate.Cluster(ctx, s.options.Auth.Database, layout, hosts); err != nil {
 		return err
 	}
-	err = schema.Check(ctx, s.conn)
-	if errors.Is(err, schema.ErrOutdated) || hasCode(err, codeUnknownDatabase) {
+	err = migrate.Check(ctx, s.conn)
+	if errors.Is(err, migrate.ErrOutdated) || hasCode(err, codeUnknownDatabase) {
 		return fmt.Errorf("the server is not itself a host of cluster %q; name one that is, such as %s", s.cluster, members[0].address())
 	}
 	return err
 }
 
 // openHost creates a host's two databases and connects to them.
-func (s *Store) openHost(ctx context.Context, m member) (host schema.Host, err error) {
+func (s *Store) openHost(ctx context.Context, m member) (host migrate.Host, err error) {
 	open := func(database string) (driver.Conn, error) {
 		if err := s.createDatabase(ctx, []string{m.address()}, database); err != nil {
 			return nil, err
 		}
 		return s.connect([]string{m.address()}, database)
 	}
-	host = schema.Host{Address: m.address(), Shard: m.Shard}
+	host = migrate.Host{Address: m.address(), Shard: m.Shard}
 	if host.Front, err = open(s.options.Auth.Database); err != nil {
 		return host, err
 	}
-	if host.Local, err = open(schema.LocalDatabase(s.options.Auth.Database)); err != nil {
+	if host.Local, err = open(migrate.LocalDatabase(s.options.Auth.Database)); err != nil {
 		return host, errors.Join(err, host.Front.Close())
 	}
 	return host, nil
@@ -170,7 +170,7 @@ func (s *Store) onEveryShard(ctx context.Context, task func(shard *Store) error)
 
 func (s *Store) onShard(replicas []member, replicated bool, task func(shard *Store) error) error {
 	options := *s.options
-	options.Addr, options.Auth.Database = []string{replicas[0].address()}, schema.LocalDatabase(options.Auth.Database)
+	options.Addr, options.Auth.Database = []string{replicas[0].address()}, migrate.LocalDatabase(options.Auth.Database)
 	var conns []driver.Conn
 	defer func() {
 		for _, conn := range conns {

@@ -14,7 +14,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
-	"github.com/yarntrail/yarntrail/schema"
+	"github.com/yarntrail/yarntrail/internal/migrate"
 )
 
 // What a Config's zero values stand for.
@@ -84,10 +84,10 @@ func (s *Store) Migrate(ctx context.Context) error {
 	if s.cluster != "" {
 		return s.describe(s.migrateCluster(ctx))
 	}
-	err := schema.Migrate(ctx, s.conn)
+	err := migrate.Server(ctx, s.conn)
 	if hasCode(err, codeUnknownDatabase) {
 		if err = s.createDatabase(ctx, s.options.Addr, s.options.Auth.Database); err == nil {
-			err = schema.Migrate(ctx, s.conn)
+			err = migrate.Server(ctx, s.conn)
 		}
 	}
 	return s.describe(err)
@@ -95,9 +95,9 @@ func (s *Store) Migrate(ctx context.Context) error {
 
 // CheckSchema reports whether the database can be reached and has this program's schema.
 func (s *Store) CheckSchema(ctx context.Context) error {
-	err := schema.Check(ctx, s.conn)
+	err := migrate.Check(ctx, s.conn)
 	if hasCode(err, codeUnknownDatabase) {
-		err = schema.ErrOutdated
+		err = migrate.ErrOutdated
 	}
 	if err == nil && s.cluster != "" {
 		_, err = s.layout(ctx)

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/yarntext"
 )
 
 func FuzzParse(f *testing.F) {
@@ -25,7 +26,7 @@ func FuzzParse(f *testing.F) {
 			require.Zero(t, wait)
 			return
 		}
-		require.Equal(t, events.ClipText(text), wait.Text)
+		require.Equal(t, yarntext.Clip(text), wait.Text)
 		_, err := events.New(events.RMSource("prod"), events.WaitStarted, "appattempt_1_0001_000001", "", time.Unix(1e9, 0), wait).CloudEvent()
 		require.NoError(t, err)
 	})

@@ -45,7 +45,7 @@ func Parse(text string) Reading {
 	if body == "" {
 		return Reading{}
 	}
-	r := Reading{Wait: events.Wait{Reason: events.WaitOther, Text: events.ClipText(text)}}
+	r := Reading{Wait: events.Wait{Reason: events.WaitOther, Text: yarntext.Clip(text)}}
 	if stamp := stampPattern.FindStringSubmatch(body); stamp != nil {
 		r.FromScheduler, body = true, body[len(stamp[0]):]
 		if at, err := time.Parse("Mon Jan 02 15:04:05 -0700 2006", stamp[1]); err == nil {
@@ -130,13 +130,13 @@ func readNumbers(text string, w *events.Wait) {
 	w.UserAMLimitMB = megabytes("User AM Resource Limit of the queue = ")
 
 	partition, _, _ := strings.Cut(yarntext.After(text, detailsMarker), ";")
-	w.Partition = events.ClipText(strings.TrimSpace(partition))
+	w.Partition = yarntext.Clip(strings.TrimSpace(partition))
 	w.PartitionMB = megabytes("Partition Resource = ")
 	w.QueueCapacityPercent = percent("Queue's Absolute capacity = ")
 	w.QueueUsedPercent = percent("Queue's Absolute used capacity = ")
 	w.QueueMaxPercent = percent("Queue's Absolute max capacity = ")
 	w.QueueMaxMB = cmp.Or(megabytes("Queue's max capacity (absolute resource) = "), megabytes("Max share of queue: "))
 
-	w.Node = events.ClipText(yarntext.WordAfter(text, lastNodeMarker))
+	w.Node = yarntext.Clip(yarntext.WordAfter(text, lastNodeMarker))
 	w.NodeAvailableMB = megabytes("Available resource : ")
 }

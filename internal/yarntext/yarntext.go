@@ -1,4 +1,4 @@
-// Package yarntext reads the fragments that recur in YARN's messages.
+// Package yarntext reads the fragments that recur in YARN's messages, and cuts long ones.
 package yarntext
 
 import (

@@ -23,8 +23,8 @@ import (
 	"github.com/yarntrail/yarntrail/internal/api"
 	"github.com/yarntrail/yarntrail/internal/embedded/clickhouse"
 	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/internal/migrate"
 	"github.com/yarntrail/yarntrail/internal/store"
-	"github.com/yarntrail/yarntrail/schema"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
 )
@@ -249,7 +249,7 @@ func TestTwoShardsAnswerAsOneServer(t *testing.T) {
 		} {
 			require.ErrorContains(t, openStore(t, hosts.servers[0].DSN(c.database), c.cluster).Migrate(ctx), c.want)
 		}
-		require.ErrorIs(t, openStore(t, hosts.dsn(0, "reader", "history_local"), "").CheckSchema(ctx), schema.ErrLayout)
+		require.ErrorIs(t, openStore(t, hosts.dsn(0, "reader", "history_local"), "").CheckSchema(ctx), migrate.ErrLayout)
 		assert.Equal(t, "history\nhistory_local", rig.SQL(t, hosts.servers[1], "SELECT name FROM system.databases WHERE match(name, 'history|plain') ORDER BY name"))
 	})
 

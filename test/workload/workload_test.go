@@ -14,6 +14,7 @@ import (
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/importer"
 	"github.com/yarntrail/yarntrail/internal/rmlog"
+	"github.com/yarntrail/yarntrail/internal/yarntext"
 	"github.com/yarntrail/yarntrail/test/workload"
 )
 
@@ -74,7 +75,7 @@ func TestEveryAppEndsAndEveryWayOfEndingOccurs(t *testing.T) {
 	for _, state := range []events.State{events.StateFinished, events.StateFailed, events.StateKilled} {
 		assert.Contains(t, states, state)
 	}
-	assert.Greater(t, longest, events.MaxTextBytes-10)
+	assert.Greater(t, longest, yarntext.MaxBytes-10)
 }
 
 func TestPiecesAddUpToTheSameLines(t *testing.T) {

@@ -12,9 +12,9 @@ import (
 	"syscall"
 
 	"github.com/yarntrail/yarntrail/internal/cli"
+	"github.com/yarntrail/yarntrail/internal/migrate"
 	"github.com/yarntrail/yarntrail/internal/secret"
 	"github.com/yarntrail/yarntrail/internal/store"
-	"github.com/yarntrail/yarntrail/schema"
 )
 
 // Flags are those of a command that needs a ClickHouse server.
@@ -63,7 +63,7 @@ func (a Access) Config(dsn string) (config store.Config, err error) {
 
 // Misconfigured reports whether an error will last until a flag is changed.
 func Misconfigured(err error) bool {
-	return errors.Is(err, store.ErrDenied) || errors.Is(err, schema.ErrLayout) || cli.TLSAdvice("--clickhouse", err) != ""
+	return errors.Is(err, store.ErrDenied) || errors.Is(err, migrate.ErrLayout) || cli.TLSAdvice("--clickhouse", err) != ""
 }
 
 // WithAdvice says which flag to change, if the error is one of connecting.
@@ -88,7 +88,7 @@ func Readiness(history *store.Store) func(context.Context) error {
 		if err == nil {
 			return nil
 		}
-		for _, cause := range []error{schema.ErrOutdated, schema.ErrTooNew, schema.ErrLayout, store.ErrDenied} {
+		for _, cause := range []error{migrate.ErrOutdated, migrate.ErrTooNew, migrate.ErrLayout, store.ErrDenied} {
 			if errors.Is(err, cause) {
 				return cause
 			}

@@ -1,22 +1,20 @@
-// Package schema holds Yarntrail's ClickHouse tables and views, and applies them.
+// Package migrate applies the schema's migrations to one ClickHouse server, or to each host of a cluster.
 //
 // Every statement of a migration is safe to repeat, so several collectors may migrate at once
 // and any of them may die halfway.
-package schema
+package migrate
 
 import (
 	"context"
-	"embed"
 	"errors"
 	"fmt"
 	"io/fs"
 	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
-)
 
-//go:embed migrations/*.sql
-var migrations embed.FS
+	"github.com/yarntrail/yarntrail/schema"
+)
 
 var (
 	// ErrOutdated means that the database lacks migrations which this program needs.
@@ -25,8 +23,8 @@ var (
 	ErrTooNew = errors.New("the database's schema is newer than this program: upgrade it")
 )
 
-// Migrate applies the migrations that the connection's database lacks. It must not be a sharded one.
-func Migrate(ctx context.Context, conn driver.Conn) error {
+// Server applies the migrations that the connection's database lacks. It must not be a sharded one.
+func Server(ctx context.Context, conn driver.Conn) error {
 	if err := claim(ctx, conn, Layout{}); err != nil {
 		return err
 	}
@@ -71,12 +69,12 @@ func pendingFrom(ctx context.Context, conn driver.Conn) (int, error) {
 }
 
 func names() []string {
-	found, _ := fs.Glob(migrations, "migrations/*.sql") // the pattern is valid
+	found, _ := fs.Glob(schema.Migrations(), "migrations/*.sql") // the pattern is valid
 	return found
 }
 
 func statements(name string) []string {
-	text, _ := migrations.ReadFile(name) // names found it
+	text, _ := fs.ReadFile(schema.Migrations(), name) // names found it
 	return strings.Split(strings.TrimSpace(string(text)), ";\n")
 }
 

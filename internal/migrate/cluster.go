@@ -1,4 +1,4 @@
-package schema
+package migrate
 
 import (
 	"context"
@@ -18,9 +18,9 @@ type Host struct {
 	Front, Local driver.Conn
 }
 
-// MigrateCluster applies the migrations that each host lacks. No host records one before all have it,
+// Cluster applies the migrations that each host lacks. No host records one before all have it,
 // so Check on any host speaks for the cluster.
-func MigrateCluster(ctx context.Context, database string, layout Layout, hosts []Host) error {
+func Cluster(ctx context.Context, database string, layout Layout, hosts []Host) error {
 	applied := make([]int, len(hosts))
 	for i, host := range hosts {
 		var err error

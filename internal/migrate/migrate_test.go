@@ -1,4 +1,4 @@
-package schema_test
+package migrate_test
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/yarntrail/yarntrail/schema"
+	"github.com/yarntrail/yarntrail/internal/migrate"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
 )
@@ -35,16 +35,16 @@ func TestMigrations(t *testing.T) {
 		const definitions = "SELECT arraySort(groupArray(create_table_query)) FROM system.tables WHERE database = currentDatabase()"
 		before := list(definitions)
 		require.NoError(t, conn.Exec(ctx, "TRUNCATE TABLE schema_migrations"))
-		require.ErrorIs(t, schema.Check(ctx, conn), schema.ErrOutdated)
-		require.NoError(t, schema.Migrate(ctx, conn))
-		require.NoError(t, schema.Check(ctx, conn))
+		require.ErrorIs(t, migrate.Check(ctx, conn), migrate.ErrOutdated)
+		require.NoError(t, migrate.Server(ctx, conn))
+		require.NoError(t, migrate.Check(ctx, conn))
 		assert.Equal(t, before, list(definitions))
 	})
 
 	t.Run("a newer schema is refused", func(t *testing.T) {
 		require.NoError(t, conn.Exec(ctx, "INSERT INTO schema_migrations SELECT 1000, 'future'"))
-		require.ErrorIs(t, schema.Migrate(ctx, conn), schema.ErrTooNew)
-		require.ErrorIs(t, schema.Check(ctx, conn), schema.ErrTooNew)
+		require.ErrorIs(t, migrate.Server(ctx, conn), migrate.ErrTooNew)
+		require.ErrorIs(t, migrate.Check(ctx, conn), migrate.ErrTooNew)
 	})
 }
 
@@ -74,8 +74,8 @@ func TestAMigrationThatIsKilledHalfwayIsFinishedByTheNext(t *testing.T) {
 		require.NoError(t, r.SQL.Exec(ctx, fmt.Sprintf(step, r.Database.Name)))
 	}
 	deaths := 0
-	for ; schema.Migrate(ctx, &dying{Conn: r.SQL, statements: 1 + deaths%9}) != nil; deaths++ {
-		require.ErrorIs(t, schema.Check(ctx, r.SQL), schema.ErrOutdated)
+	for ; migrate.Server(ctx, &dying{Conn: r.SQL, statements: 1 + deaths%9}) != nil; deaths++ {
+		require.ErrorIs(t, migrate.Check(ctx, r.SQL), migrate.ErrOutdated)
 		require.Less(t, deaths, 100)
 	}
 	assert.Greater(t, deaths, 5)
