@@ -9,6 +9,7 @@ linters:
     - bidichk
     - bodyclose
     - copyloopvar
+    - depguard
     - durationcheck
     - errname
     - errorlint
@@ -31,6 +32,126 @@ linters:
     - usetesting
     - wastedassign
   settings:
+    # The direction of imports. docs/architecture.md explains the layers.
+    depguard:
+      rules:
+        # The public packages stand alone.
+        contract:
+          files:
+            - "**/events/*.go"
+            - "**/schema/*.go"
+            - "!$test"
+          list-mode: lax
+          deny:
+            - pkg: github.com/yarntrail/yarntrail/
+        # Records in, values out: no server and no file.
+        pure:
+          files:
+            - "**/internal/{logrecord,nmlog,rmlog,waittext,yarntext,redact,history,explain}/**"
+            - "!$test"
+          list-mode: lax
+          allow:
+            - github.com/yarntrail/yarntrail/events
+            - github.com/yarntrail/yarntrail/internal/history
+            - github.com/yarntrail/yarntrail/internal/logrecord
+            - github.com/yarntrail/yarntrail/internal/yarntext
+          deny:
+            - pkg: github.com/yarntrail/yarntrail/
+            - pkg: os
+            - pkg: net/http
+            - pkg: github.com/ClickHouse
+            - pkg: github.com/segmentio
+        # What runs beside a daemon knows nothing of the database.
+        publishing:
+          files:
+            - "**/internal/{follow,importer,logfiles,poll,publisher,spool,yarnrest}/**"
+            - "!$test"
+          list-mode: lax
+          deny:
+            - pkg: github.com/yarntrail/yarntrail/internal/api
+            - pkg: github.com/yarntrail/yarntrail/internal/cli
+            - pkg: github.com/yarntrail/yarntrail/internal/collector
+            - pkg: github.com/yarntrail/yarntrail/internal/history
+            - pkg: github.com/yarntrail/yarntrail/internal/migrate
+            - pkg: github.com/yarntrail/yarntrail/internal/store
+            - pkg: github.com/ClickHouse
+        # The store knows neither who fills it nor who asks.
+        storing:
+          files:
+            - "**/internal/{migrate,store}/**"
+            - "!$test"
+          list-mode: lax
+          allow:
+            - github.com/yarntrail/yarntrail/events
+            - github.com/yarntrail/yarntrail/schema
+            - github.com/yarntrail/yarntrail/internal/explain
+            - github.com/yarntrail/yarntrail/internal/history
+            - github.com/yarntrail/yarntrail/internal/migrate
+          deny:
+            - pkg: github.com/yarntrail/yarntrail/
+        # The collector goes from Kafka to the store, and nowhere else.
+        collecting:
+          files:
+            - "**/internal/{collector,quickscan,retention}/**"
+            - "!$test"
+          list-mode: lax
+          allow:
+            - github.com/yarntrail/yarntrail/events
+            - github.com/yarntrail/yarntrail/internal/migrate
+            - github.com/yarntrail/yarntrail/internal/quickscan
+            - github.com/yarntrail/yarntrail/internal/store
+            - github.com/yarntrail/yarntrail/internal/yarntext
+          deny:
+            - pkg: github.com/yarntrail/yarntrail/
+        # Readers ask the store, which has all the SQL.
+        serving:
+          files:
+            - "**/internal/{api,terminal,timelineapi,web}/**"
+            - "!$test"
+          list-mode: lax
+          allow:
+            - github.com/yarntrail/yarntrail/events
+            - github.com/yarntrail/yarntrail/internal/explain
+            - github.com/yarntrail/yarntrail/internal/history
+            - github.com/yarntrail/yarntrail/internal/store
+            - github.com/yarntrail/yarntrail/internal/timelineapi
+            - github.com/yarntrail/yarntrail/internal/web
+          deny:
+            - pkg: github.com/yarntrail/yarntrail/
+            - pkg: github.com/ClickHouse
+            - pkg: github.com/segmentio
+        # Plumbing knows nothing of YARN.
+        support:
+          files:
+            - "**/internal/{auth,embedded,kerberos,secret,telemetry}/**"
+            - "!$test"
+          list-mode: lax
+          allow:
+            - github.com/yarntrail/yarntrail/internal/embedded
+            - github.com/yarntrail/yarntrail/internal/kerberos
+            - github.com/yarntrail/yarntrail/internal/secret
+          deny:
+            - pkg: github.com/yarntrail/yarntrail/
+        # Only "yarntrail up" links the embedded servers.
+        services:
+          files:
+            - "**/cmd/**"
+            - "**/internal/**"
+            - "!**/cmd/yarntrail/**"
+            - "!**/internal/{up,embedded}/**"
+            - "!$test"
+          list-mode: lax
+          deny:
+            - pkg: github.com/yarntrail/yarntrail/internal/embedded
+            - pkg: github.com/yarntrail/yarntrail/internal/up
+        # The product does not use the tests.
+        product:
+          files:
+            - "**/{cmd,events,examples,internal,schema}/**"
+            - "!$test"
+          list-mode: lax
+          deny:
+            - pkg: github.com/yarntrail/yarntrail/test
     errcheck:
       # Messages for a person: there is nobody to tell if they cannot be written.
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
