@@ -46,6 +46,3 @@ func Listen(port int) (*net.TCPListener, error) {
 	}
 	return listener, err
 }
-
-// Port is the port that a listener got.
-func Port(listener *net.TCPListener) int { return listener.Addr().(*net.TCPAddr).Port }

@@ -73,20 +73,6 @@ func New(t testing.TB, config Config) *Cluster {
 	return c
 }
 
-// Start starts a whole cluster, with the first ResourceManager active.
-func Start(t testing.TB, config Config) *Cluster {
-	t.Helper()
-	c := New(t, config)
-	StartAll(t, c.Daemons()...)
-	if config.HA {
-		c.Activate(t, c.RMs[0])
-	}
-	for _, nm := range c.NMs {
-		nm.AwaitLog(t, "Registered with ResourceManager")
-	}
-	return c
-}
-
 // newDir is kept for a look afterwards if $HADOOP_KEEP names a folder to put it in.
 func newDir(t testing.TB) string {
 	keep := os.Getenv("HADOOP_KEEP")

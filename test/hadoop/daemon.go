@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -69,9 +68,6 @@ func StartAll(t testing.TB, daemons ...*Daemon) {
 	}
 }
 
-// Process is the daemon's current process.
-func (d *Daemon) Process() *rig.Process { return d.process }
-
 // Running tells whether the daemon's process is there.
 func (d *Daemon) Running() bool {
 	if d.process == nil {
@@ -87,13 +83,6 @@ func (d *Daemon) Running() bool {
 
 // Kill ends the daemon with SIGKILL. A NodeManager's containers live on.
 func (d *Daemon) Kill() { d.process.Kill() }
-
-// Stop ends the daemon with SIGTERM, as Hadoop's scripts do.
-func (d *Daemon) Stop(t testing.TB) {
-	t.Helper()
-	d.process.Signal(t, syscall.SIGTERM)
-	d.process.Wait(t)
-}
 
 // A standby redirects to a name that only the cluster's JVMs can resolve.
 var noRedirects = http.Client{

@@ -203,7 +203,7 @@ func TestTakenPortBecomesAFreeOne(t *testing.T) {
 	require.NoError(t, err)
 	defer taken.Close()
 	free := rig.FreePort(t)
-	server := start(t, clickhouse.Config{Dir: t.TempDir(), TCPPort: embedded.Port(taken), HTTPPort: free})
+	server := start(t, clickhouse.Config{Dir: t.TempDir(), TCPPort: taken.Addr().(*net.TCPAddr).Port, HTTPPort: free})
 	assert.NotContains(t, server.DSN(""), taken.Addr().String())
 	assert.Equal(t, fmt.Sprintf("http://127.0.0.1:%d", free), server.HTTPURL())
 }
