@@ -37,8 +37,8 @@ func NewProducer(config ProducerConfig) *Producer {
 		Balancer:     kafka.Murmur2Balancer{},
 		RequiredAcks: kafka.RequireAll,
 		Compression:  kafka.Snappy, // a zstd encoder alone would triple a publisher's memory
-		BatchSize:    2000,
-		BatchBytes:   900 << 10, // under a stock broker's limit even if nothing compresses
+		BatchSize:    128,          // kafka-go allocates a whole batch for each partition of each call
+		BatchBytes:   900 << 10,    // under a stock broker's limit even if nothing compresses
 		BatchTimeout: 5 * time.Millisecond,
 	}}
 }

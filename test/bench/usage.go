@@ -88,9 +88,19 @@ func Quantile[T cmp.Ordered](values []T, share float64) T {
 
 func (u Usage) String() string { return fmt.Sprintf("%6.2f s CPU %6.1f MB", u.CPU.Seconds(), u.PeakMB) }
 
-// Load is the machine's load average over the last minute.
+// lastTicks holds the machine's stolen and total CPU time at the last call of Load.
+var lastTicks struct{ stolen, all float64 }
+
+// Load says how quiet the machine is: its load average, and the CPU time that its hypervisor has taken since the last call.
 func Load() string {
-	text, _ := os.ReadFile("/proc/loadavg")
-	load, _, _ := strings.Cut(string(text), " ")
-	return load
+	loads, _ := os.ReadFile("/proc/loadavg")
+	load, _, _ := strings.Cut(string(loads), " ")
+	stat, _ := os.ReadFile("/proc/stat")
+	before := lastTicks
+	lastTicks.all = 0
+	for _, field := range strings.Fields(string(stat))[1:9] { // the last is steal
+		lastTicks.stolen, _ = strconv.ParseFloat(field, 64)
+		lastTicks.all += lastTicks.stolen
+	}
+	return fmt.Sprintf("%s, %.0f%% stolen", load, 100*(lastTicks.stolen-before.stolen)/(lastTicks.all-before.all))
 }

@@ -61,7 +61,7 @@ func BenchmarkCollectorBesideKafkaEngine(b *testing.B) {
 	for round := range *rounds {
 		target := newDestination(b)
 		ours = append(ours, target.runCollector(binary, topic))
-		fmt.Println("run of the collector:", ours[round])
+		fmt.Printf("run of the collector: %s; load %s\n", ours[round], bench.Load())
 		if round == 0 {
 			want, sizes = target.digest(), target.mergedSizes()
 		} else {
@@ -71,7 +71,7 @@ func BenchmarkCollectorBesideKafkaEngine(b *testing.B) {
 
 		target = newDestination(b)
 		engines = append(engines, target.runEngine(topic))
-		fmt.Println("run of the engine:   ", engines[round])
+		fmt.Printf("run of the engine:    %s; load %s\n", engines[round], bench.Load())
 		require.Equal(b, want, target.digest())
 		target.Kill()
 	}

@@ -25,7 +25,7 @@ func fill(tb testing.TB, topic rig.Topic, count int) (jsonBytes int) {
 	writer := &kafka.Writer{
 		Addr: kafka.TCP(topic.Brokers...), Topic: topic.Name, Transport: &kafka.Transport{MetadataTTL: time.Second},
 		Balancer: kafka.Murmur2Balancer{}, RequiredAcks: kafka.RequireAll, MaxAttempts: 30,
-		Compression: kafka.Snappy, BatchSize: 2000, BatchBytes: 900 << 10, BatchTimeout: 5 * time.Millisecond,
+		Compression: kafka.Snappy, BatchSize: 128, BatchBytes: 900 << 10, BatchTimeout: 5 * time.Millisecond,
 	}
 	defer writer.Close()
 

@@ -25,8 +25,9 @@ import (
 )
 
 var (
-	length = flag.Duration("length", 30*time.Second, "length of each run")
-	rate   = flag.Float64("rate", 1500, "events a second")
+	length     = flag.Duration("length", 100*time.Second, "length of each run")
+	probeEvery = flag.Duration("probe-every", time.Second, "time between the containers that are asked for")
+	rate       = flag.Float64("rate", 1500, "events a second")
 )
 
 const (
@@ -34,11 +35,9 @@ const (
 	// eventsPerContainer is what the workload gives with --containers=edge. The result shows the true rate.
 	eventsPerContainer = 3.05
 
-	warmUp     = 5 * time.Second
-	probeEvery = 200 * time.Millisecond
-	askEvery   = 100 * time.Millisecond
-	listEvery  = time.Second
-	giveUp     = time.Minute
+	warmUp   = 20 * time.Second
+	askEvery = 100 * time.Millisecond
+	giveUp   = time.Minute
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -65,9 +64,9 @@ type run struct {
 	b   *testing.B
 	api string
 
-	asking              sync.WaitGroup
-	probedAt, listedAt  time.Time
-	arrivals, listTimes timings
+	asking            sync.WaitGroup
+	probedAt          time.Time
+	arrivals, answers timings
 }
 
 func BenchmarkLatency(b *testing.B) {
@@ -89,7 +88,7 @@ func BenchmarkLatency(b *testing.B) {
 		publisher := rig.Start(b, release.Publisher(topic, role, "--log", filepath.Join(logs, daemon.LogName()), "--state", b.TempDir(), "--rest", "none"))
 		pids["publishers"] = append(pids["publishers"], publisher.PID())
 	}
-	history.play(warmUp+*length/3, func(workload.Line) {})
+	history.play(warmUp, func(workload.Line) {})
 
 	var p99s []time.Duration
 	var all timings
@@ -98,16 +97,16 @@ func BenchmarkLatency(b *testing.B) {
 		history.play(*length, r.notice)
 		after, end := usages(b, pids), time.Now()
 		history.playUntil(&r.asking)
-		require.NotEmpty(b, r.arrivals.values)
+		require.NotEmpty(b, r.answers.values)
 		stored, err := strconv.ParseFloat(rig.SQL(b, clickhouse.Server, fmt.Sprintf(
 			"SELECT count() FROM %s.events WHERE toUnixTimestamp64Milli(time) BETWEEN %d AND %d", database.Name, start.UnixMilli(), end.UnixMilli())), 64)
 		require.NoError(b, err)
-		fmt.Printf("%.0f events a second; load %s\n  line to answer:   %s\n  containers route: %s\n",
-			stored/end.Sub(start).Seconds(), bench.Load(), &r.arrivals, &r.listTimes)
+		fmt.Printf("%.0f events a second; load %s\n  line to event:     %s\n  line to container: %s\n",
+			stored/end.Sub(start).Seconds(), bench.Load(), &r.arrivals, &r.answers)
 		for _, name := range []string{"publishers", "Kafka", "collector", "ClickHouse", "query"} {
 			fmt.Printf("  %-11s%s\n", name, bench.Usage{CPU: after[name].CPU - before[name].CPU, PeakMB: after[name].PeakMB})
 		}
-		p99s, all.values = append(p99s, bench.Quantile(r.arrivals.values, .99)), append(all.values, r.arrivals.values...)
+		p99s, all.values = append(p99s, bench.Quantile(r.answers.values, .99)), append(all.values, r.answers.values...)
 	}
 	fmt.Println("all runs:", &all)
 	b.ReportMetric(0, "ns/op")
@@ -171,15 +170,12 @@ func (t *traffic) playUntil(probes *sync.WaitGroup) {
 
 // notice probes for the end of a container now and then, without waiting for the probes before.
 func (r *run) notice(line workload.Line) {
-	if line.Time.Sub(r.probedAt) < probeEvery || line.Daemon == workload.RM || !strings.HasSuffix(line.Message, " to DONE") {
+	if line.Time.Sub(r.probedAt) < *probeEvery || line.Daemon == workload.RM || !strings.HasSuffix(line.Message, " to DONE") {
 		return
 	}
 	id := yarntext.WordAfter(line.Message, "Container ")
 	app, _ := events.AppOf(id)
-	list := line.Time.Sub(r.listedAt) >= listEvery
-	if r.probedAt = line.Time; list {
-		r.listedAt = line.Time
-	}
+	r.probedAt = line.Time
 	r.asking.Go(func() {
 		// The clock starts at the line's own time, so a delay in writing it counts too.
 		for ended := false; !ended && assert.Less(r.b, time.Since(line.Time), giveUp, id); {
@@ -188,12 +184,11 @@ func (r *run) notice(line workload.Line) {
 			ended = strings.Contains(body, "/nm/"+line.Daemon.Host())
 		}
 		r.arrivals.add(time.Since(line.Time))
-		if list {
-			start := time.Now()
-			status, body := r.get(fmt.Sprintf("/apps/%s/containers", app))
-			r.listTimes.add(time.Since(start))
-			assert.Equal(r.b, http.StatusOK, status, body)
-		}
+		// The events route is the cheap way to wait. What users ask for is the merged record.
+		status, body := r.get("/containers/" + id)
+		r.answers.add(time.Since(line.Time))
+		assert.Equal(r.b, http.StatusOK, status, body)
+		assert.NotContains(r.b, body, `"finished_at":null`)
 	})
 }
 
