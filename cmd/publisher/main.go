@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 
 	"github.com/yarntrail/yarntrail/internal/cli"
+	"github.com/yarntrail/yarntrail/internal/importer"
 )
 
 type commands struct {
@@ -34,6 +35,7 @@ Example:
 }
 
 func (c importCommand) Run(ctx context.Context) error {
+	debug.SetGCPercent(importer.HeapGrowthPercent)
 	bus, err := c.Connect()
 	if err != nil {
 		return err

@@ -13,6 +13,10 @@ import (
 	"github.com/yarntrail/yarntrail/internal/rmlog"
 )
 
+// HeapGrowthPercent is the GOGC that suits a process which only imports. It keeps so little
+// that by default it would collect every few megabytes, for a quarter of its CPU time.
+const HeapGrowthPercent = 300
+
 // Config says what to import.
 type Config struct {
 	// Paths are log files and folders of them.
