@@ -33,7 +33,7 @@ var (
 const (
 	nodes = 8
 	// eventsPerContainer is what the workload gives with --containers=edge. The result shows the true rate.
-	eventsPerContainer = 3.05
+	eventsPerContainer = 3.7
 
 	warmUp   = 20 * time.Second
 	askEvery = 100 * time.Millisecond
@@ -184,11 +184,12 @@ func (r *run) notice(line workload.Line) {
 			ended = strings.Contains(body, "/nm/"+line.Daemon.Host())
 		}
 		r.arrivals.add(time.Since(line.Time))
-		// The events route is the cheap way to wait. What users ask for is the merged record.
-		status, body := r.get("/containers/" + id)
+		// The events route is the cheap way to wait. Users ask for the merged record, which the same insert writes a moment later.
+		for ended := false; !ended && assert.Less(r.b, time.Since(line.Time), giveUp, id); {
+			status, body := r.get("/containers/" + id)
+			ended = status == http.StatusOK && !strings.Contains(body, `"finished_at":null`)
+		}
 		r.answers.add(time.Since(line.Time))
-		assert.Equal(r.b, http.StatusOK, status, body)
-		assert.NotContains(r.b, body, `"finished_at":null`)
 	})
 }
 
