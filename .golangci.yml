@@ -42,6 +42,8 @@ linters:
             - "**/schema/*.go"
             - "!$test"
           list-mode: lax
+          allow:
+            - github.com/yarntrail/yarntrail/internal/mediatype
           deny:
             - pkg: github.com/yarntrail/yarntrail/
         # Records in, values out: no server and no file.
@@ -54,6 +56,7 @@ linters:
             - github.com/yarntrail/yarntrail/events
             - github.com/yarntrail/yarntrail/internal/history
             - github.com/yarntrail/yarntrail/internal/logrecord
+            - github.com/yarntrail/yarntrail/internal/mediatype
             - github.com/yarntrail/yarntrail/internal/yarntext
           deny:
             - pkg: github.com/yarntrail/yarntrail/
@@ -67,13 +70,39 @@ linters:
             - "**/internal/{follow,importer,logfiles,poll,publisher,spool,yarnrest}/**"
             - "!$test"
           list-mode: lax
+          allow:
+            - github.com/yarntrail/yarntrail/events
+            - github.com/yarntrail/yarntrail/internal/follow
+            - github.com/yarntrail/yarntrail/internal/importer
+            - github.com/yarntrail/yarntrail/internal/logfiles
+            - github.com/yarntrail/yarntrail/internal/logrecord
+            - github.com/yarntrail/yarntrail/internal/nmlog
+            - github.com/yarntrail/yarntrail/internal/poll
+            - github.com/yarntrail/yarntrail/internal/redact
+            - github.com/yarntrail/yarntrail/internal/rmlog
+            - github.com/yarntrail/yarntrail/internal/spool
+            - github.com/yarntrail/yarntrail/internal/waittext
+            - github.com/yarntrail/yarntrail/internal/yarnrest
+            - github.com/yarntrail/yarntrail/internal/yarntext
+          deny:
+            - pkg: github.com/yarntrail/yarntrail/
+            - pkg: github.com/ClickHouse
+        # Neither do its command and the flags that all commands share.
+        wiring:
+          files:
+            - "**/cmd/publisher/**"
+            - "**/internal/cli/*.go"
+            - "!$test"
+          list-mode: lax
           deny:
             - pkg: github.com/yarntrail/yarntrail/internal/api
-            - pkg: github.com/yarntrail/yarntrail/internal/cli
+            - pkg: github.com/yarntrail/yarntrail/internal/cli/database
             - pkg: github.com/yarntrail/yarntrail/internal/collector
-            - pkg: github.com/yarntrail/yarntrail/internal/history
             - pkg: github.com/yarntrail/yarntrail/internal/migrate
+            - pkg: github.com/yarntrail/yarntrail/internal/retention
             - pkg: github.com/yarntrail/yarntrail/internal/store
+            - pkg: github.com/yarntrail/yarntrail/internal/timelineapi
+            - pkg: github.com/yarntrail/yarntrail/internal/web
             - pkg: github.com/ClickHouse
         # The store knows neither who fills it nor who asks.
         storing:
@@ -123,7 +152,7 @@ linters:
         # Plumbing knows nothing of YARN.
         support:
           files:
-            - "**/internal/{auth,embedded,kerberos,secret,telemetry}/**"
+            - "**/internal/{auth,embedded,kerberos,mediatype,secret,telemetry}/**"
             - "!$test"
           list-mode: lax
           allow:

@@ -2,7 +2,8 @@
 
 export HADOOP_VERSION ?= 3.5.0
 
-GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+GOLANGCI_VERSION = 2.12.2
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_VERSION)
 
 # The tests fetch what they need into the user's cache: ClickHouse with npm, Kafka and Hadoop with Maven.
 # The live suite runs alone, because YARN's shortened timeouts fire on a crowded machine.

@@ -23,16 +23,16 @@ type FinalStatus string
 
 // The statuses of YARN's FinalApplicationStatus.
 const (
-	StatusUndefined FinalStatus = "UNDEFINED"
-	StatusSucceeded FinalStatus = "SUCCEEDED"
-	StatusFailed    FinalStatus = "FAILED"
-	StatusKilled    FinalStatus = "KILLED"
-	StatusEnded     FinalStatus = "ENDED"
+	FinalStatusUndefined FinalStatus = "UNDEFINED"
+	FinalStatusSucceeded FinalStatus = "SUCCEEDED"
+	FinalStatusFailed    FinalStatus = "FAILED"
+	FinalStatusKilled    FinalStatus = "KILLED"
+	FinalStatusEnded     FinalStatus = "ENDED"
 )
 
 // Values lists every final status.
 func (FinalStatus) Values() []FinalStatus {
-	return []FinalStatus{StatusUndefined, StatusSucceeded, StatusFailed, StatusKilled, StatusEnded}
+	return []FinalStatus{FinalStatusUndefined, FinalStatusSucceeded, FinalStatusFailed, FinalStatusKilled, FinalStatusEnded}
 }
 
 // App is what an event says about an application. What it does not know, it leaves out.

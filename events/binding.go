@@ -11,6 +11,8 @@ import (
 	"github.com/cloudevents/sdk-go/v2/event"
 	"github.com/cloudevents/sdk-go/v2/types"
 	"github.com/segmentio/kafka-go"
+
+	"github.com/yarntrail/yarntrail/internal/mediatype"
 )
 
 // DefaultTopic is the Kafka topic that carries the events.
@@ -142,7 +144,7 @@ func decodeStructured(message kafka.Message) (e event.Event, err error) {
 
 // hasUncommonJSON reports JSON data that the SDK would take for text, such as Application/JSON or application/ld+json.
 func hasUncommonJSON(e event.Event) bool {
-	return IsJSON(e.DataContentType()) && e.DataMediaType() != event.ApplicationJSON
+	return mediatype.IsJSON(e.DataContentType()) && e.DataMediaType() != event.ApplicationJSON
 }
 
 // decodeDataApart lets the SDK read all of a structured event but its JSON data.

@@ -20,17 +20,6 @@ const (
 	ExitUnset ExitStatus = -1000
 )
 
-// CountsTowardMaxAttempts reports whether YARN holds an attempt that failed with this
-// status against the application.
-func (s ExitStatus) CountsTowardMaxAttempts() bool {
-	switch s {
-	case ExitAborted, ExitDisksFailed, ExitPreempted, ExitKilledByResourceManager:
-		return false
-	default:
-		return true
-	}
-}
-
 // Outcome returns what the status alone says about a container's end.
 func (s ExitStatus) Outcome() Outcome {
 	const sigkill, sigterm = 128 + 9, 128 + 15

@@ -9,16 +9,11 @@ import (
 )
 
 func TestExitStatuses(t *testing.T) {
-	for status, want := range map[events.ExitStatus]struct {
-		outcome events.Outcome
-		counts  bool
-	}{
-		0: {"succeeded", true}, 1: {"failed", true}, -1: {"failed", true}, 137: {"killed", true}, 143: {"killed", true},
-		-100: {"unknown", false}, -101: {"failed", false}, -102: {"preempted", false}, -103: {"out_of_memory", true},
-		-104: {"out_of_memory", true}, -105: {"stopped_by_am", true}, -106: {"killed", false}, -107: {"killed", true},
-		-108: {"killed", true}, -109: {"killed", true}, -1000: {"unknown", true},
+	for status, want := range map[events.ExitStatus]events.Outcome{
+		0: "succeeded", 1: "failed", -1: "failed", 137: "killed", 143: "killed",
+		-100: "unknown", -101: "failed", -102: "preempted", -103: "out_of_memory", -104: "out_of_memory",
+		-105: "stopped_by_am", -106: "killed", -107: "killed", -108: "killed", -109: "killed", -1000: "unknown",
 	} {
-		assert.Equal(t, want.outcome, status.Outcome(), status)
-		assert.Equal(t, want.counts, status.CountsTowardMaxAttempts(), status)
+		assert.Equal(t, want, status.Outcome(), status)
 	}
 }

@@ -36,21 +36,21 @@ type GapKind string
 
 // The kinds of gap.
 const (
-	// GapLog is a stretch of a log that was deleted or truncated before it was published.
-	GapLog GapKind = "log_lost"
-	// GapSpool is what REST and JMX gave while Kafka was down, and the spool could not hold.
-	GapSpool GapKind = "spool_lost"
-	// GapInvalid is an event that a publisher could not send.
-	GapInvalid GapKind = "event_invalid"
-	// GapRecords is a run of records that Kafka deleted before a collector read them.
-	GapRecords GapKind = "records_deleted"
-	// GapTopic is whatever was unread when the topic was recreated or cut short, or the collectors' offsets vanished.
-	GapTopic GapKind = "topic_reset"
+	// GapLogLost is a stretch of a log that was deleted or truncated before it was published.
+	GapLogLost GapKind = "log_lost"
+	// GapSpoolLost is what REST and JMX gave while Kafka was down, and the spool could not hold.
+	GapSpoolLost GapKind = "spool_lost"
+	// GapEventInvalid is an event that a publisher could not send.
+	GapEventInvalid GapKind = "event_invalid"
+	// GapRecordsDeleted is a run of records that Kafka deleted before a collector read them.
+	GapRecordsDeleted GapKind = "records_deleted"
+	// GapTopicReset is whatever was unread when the topic was recreated or cut short, or the collectors' offsets vanished.
+	GapTopicReset GapKind = "topic_reset"
 )
 
 // Values lists every kind of gap.
 func (GapKind) Values() []GapKind {
-	return []GapKind{GapLog, GapSpool, GapInvalid, GapRecords, GapTopic}
+	return []GapKind{GapLogLost, GapSpoolLost, GapEventInvalid, GapRecordsDeleted, GapTopicReset}
 }
 
 // Gap says that facts were or may have been lost on their way into the history.

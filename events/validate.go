@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/cloudevents/sdk-go/v2/event"
+
+	"github.com/yarntrail/yarntrail/internal/mediatype"
 )
 
 // Times outside these years do not fit the store.
@@ -17,7 +19,7 @@ const (
 	lastYear  = 2200
 )
 
-// Validate reports why a CloudEvent is not one that Yarntrail stores.
+// Validate reports why a CloudEvent is not one that Yarntrail stores. It is for programs that send with a client of their own.
 func Validate(e event.Event) error {
 	if e.SpecVersion() != event.CloudEventsVersionV1 {
 		return fmt.Errorf("specversion is %.20q, not 1.0", e.SpecVersion())
@@ -35,7 +37,7 @@ func Validate(e event.Event) error {
 	if err := checkOptionalTime("time", e.Time()); err != nil {
 		return err
 	}
-	if IsJSON(e.DataContentType()) && len(e.Data()) > 0 && !json.Valid(e.Data()) {
+	if mediatype.IsJSON(e.DataContentType()) && len(e.Data()) > 0 && !json.Valid(e.Data()) {
 		return errors.New("data is not JSON, though its content type says so")
 	}
 	payload := Type(e.Type()).NewPayload()
@@ -45,7 +47,7 @@ func Validate(e event.Event) error {
 	if e.Time().IsZero() {
 		return fmt.Errorf("time is required for type %s", e.Type())
 	}
-	if contentType := e.DataContentType(); contentType != "" && !IsJSON(contentType) {
+	if contentType := e.DataContentType(); contentType != "" && !mediatype.IsJSON(contentType) {
 		return fmt.Errorf("datacontenttype is %.100q, but type %s has JSON data", contentType, e.Type())
 	}
 	if err := decodePayload(e.Data(), payload); err != nil {
@@ -55,13 +57,6 @@ func Validate(e event.Event) error {
 		return errors.New(oneLine(err))
 	}
 	return nil
-}
-
-// IsJSON reports whether a datacontenttype declares JSON.
-func IsJSON(contentType string) bool {
-	mediaType, _, _ := strings.Cut(strings.ToLower(contentType), ";")
-	mediaType = strings.TrimSpace(mediaType)
-	return strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json")
 }
 
 // oneLine sorts the problems, because the SDK lists them in map order.

@@ -1,4 +1,4 @@
-// Package schema holds Yarntrail's ClickHouse tables and views, and the JSON Schema of each event payload.
+// Package schema embeds the migrations for the collector. It is not for other programs, which can read the JSON Schemas in payloads/.
 package schema
 
 import (

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/auth"
 	"github.com/yarntrail/yarntrail/internal/secret"
 	"github.com/yarntrail/yarntrail/internal/terminal"
 )
@@ -25,9 +26,9 @@ type asking struct {
 }
 
 func (a asking) ask(question func(terminal.Client) error) error {
-	token, err := secret.Password(a.TokenFile, "YARNTRAIL_TOKEN")
+	token, err := a.token()
 	if err != nil {
-		return fmt.Errorf("--token-file: %w", err)
+		return err
 	}
 	authorities, err := secret.Authorities(a.CA)
 	if err != nil {
@@ -38,9 +39,27 @@ func (a asking) ask(question func(terminal.Client) error) error {
 	}
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: authorities}}
 	return question(terminal.Client{
-		Server: a.Server, Token: strings.TrimSpace(token), HTTP: &http.Client{Transport: transport, Timeout: 2 * time.Minute},
+		Server: a.Server, Token: token, HTTP: &http.Client{Transport: transport, Timeout: 2 * time.Minute},
 		Cluster: a.Cluster, Out: os.Stdout, Notices: os.Stderr, JSON: a.JSON, Zone: time.Local,
 	})
+}
+
+// token is the first one, so that the server's own file or variable serves too.
+func (a asking) token() (string, error) {
+	text := os.Getenv("YARNTRAIL_TOKEN")
+	if a.TokenFile != "" {
+		var err error
+		if text, err = secret.Text(a.TokenFile); err != nil {
+			return "", fmt.Errorf("--token-file: %w", err)
+		}
+	}
+	for _, token := range auth.TokenLines(text) {
+		return token, nil
+	}
+	if a.TokenFile != "" {
+		return "", fmt.Errorf("--token-file: %q holds no token", a.TokenFile)
+	}
+	return "", nil
 }
 
 // anyID is an app, given by its own id or by that of an attempt, a container or its MapReduce job.
@@ -70,19 +89,20 @@ func (c whyCommand) Run(ctx context.Context) error {
 	return c.ask(func(client terminal.Client) error { return client.Why(ctx, c.ID.app) })
 }
 
+// Filters read no variables: YARNTRAIL_STATE is a publisher's folder, and a forgotten one would hide records.
 type appsCommand struct {
 	asking
 
-	User        string `help:"Only this user's."`
-	Queue       string `help:"Only those in this queue."`
-	State       string `help:"Only those in this state, such as RUNNING, FAILED or ABANDONED."`
-	FinalStatus string `help:"Only those whose AM reported this, such as SUCCEEDED or FAILED."`
-	Type        string `help:"Only those of this type, such as SPARK."`
-	Name        string `help:"Only those with this in their name."`
-	Tag         string `help:"Only those with this tag."`
-	Since       string `placeholder:"TIME" help:"Only those submitted from this date (UTC) or RFC 3339 time on."`
-	Until       string `placeholder:"TIME" help:"Only those submitted before this date (UTC) or RFC 3339 time."`
-	Limit       uint16 `default:"50" help:"Most applications to show. 0 shows all."`
+	User        string `env:"-" help:"Only this user's."`
+	Queue       string `env:"-" help:"Only those in this queue."`
+	State       string `env:"-" help:"Only those in this state, such as RUNNING, FAILED or ABANDONED."`
+	FinalStatus string `env:"-" help:"Only those whose AM reported this, such as SUCCEEDED or FAILED."`
+	Type        string `env:"-" help:"Only those of this type, such as SPARK."`
+	Name        string `env:"-" help:"Only those with this in their name."`
+	Tag         string `env:"-" help:"Only those with this tag."`
+	Since       string `env:"-" placeholder:"TIME" help:"Only those submitted from this date (UTC) or RFC 3339 time on."`
+	Until       string `env:"-" placeholder:"TIME" help:"Only those submitted before this date (UTC) or RFC 3339 time."`
+	Limit       uint16 `env:"-" default:"50" help:"Most applications to show. 0 shows all."`
 }
 
 func (appsCommand) Help() string {
@@ -101,9 +121,9 @@ type containersCommand struct {
 	asking
 
 	App     anyID  `arg:"" help:"Id of the application."`
-	Outcome string `help:"Only those that ended this way, such as failed or preempted."`
-	Node    string `help:"Only those on this host or node."`
-	Limit   uint16 `default:"0" help:"Most containers to show. 0 shows all."`
+	Outcome string `env:"-" help:"Only those that ended this way, such as failed or preempted."`
+	Node    string `env:"-" help:"Only those on this host or node."`
+	Limit   uint16 `env:"-" default:"0" help:"Most containers to show. 0 shows all."`
 }
 
 func (containersCommand) Help() string {

@@ -66,7 +66,7 @@ groups:
           summary: History was lost within the last hour. /api/v1/gaps says what.
 
       - alert: YarntrailRejects
-        expr: sum by (reason) (increase(yarntrail_collector_rejects_total[1h])) > 0
+        expr: sum by (kind) (increase(yarntrail_collector_rejects_total[1h])) > 0
         labels: {severity: warning}
         annotations:
           summary: Kafka records were set aside within the last hour. /api/v1/rejects has them.

@@ -148,14 +148,14 @@ tests:
   - name: one reject
     interval: 1m
     input_series:
-      - {series: 'yarntrail_collector_rejects_total{reason="not_json"}', values: 0+0x9 1+0x70}
+      - {series: 'yarntrail_collector_rejects_total{kind="not_json"}', values: 0+0x9 1+0x70}
     promql_expr_test:
       - eval_time: 9m
         expr: sum without (alertname, alertstate, severity) (ALERTS{alertname="YarntrailRejects", alertstate="firing"})
         exp_samples: []
       - eval_time: 11m
         expr: sum without (alertname, alertstate, severity) (ALERTS{alertname="YarntrailRejects", alertstate="firing"})
-        exp_samples: [{labels: '{reason="not_json"}', value: 1}]
+        exp_samples: [{labels: '{kind="not_json"}', value: 1}]
       - eval_time: 75m
         expr: sum without (alertname, alertstate, severity) (ALERTS{alertname="YarntrailRejects", alertstate="firing"})
         exp_samples: []

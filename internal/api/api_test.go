@@ -54,7 +54,7 @@ func TestRoutes(t *testing.T) {
 		events.New(rm, events.AppSubmitted, app(1), "", minute(1), events.App{User: "ana", Queue: "root.etl", Name: "Nightly Load"}),
 		events.New(rm, events.AppSubmitted, app(2), "", minute(2), events.App{User: awkward, Queue: "etl", Tags: []string{"Gold"}, Type: "SPARK"}),
 		events.New(rm, events.AppSubmitted, app(3), "", minute(2), events.App{Tags: []string{}}),
-		events.New(rm, events.AppFinished, app(3), "", minute(9), events.App{State: events.StateFinished, FinalStatus: events.StatusFailed}),
+		events.New(rm, events.AppFinished, app(3), "", minute(9), events.App{State: events.StateFinished, FinalStatus: events.FinalStatusFailed}),
 		events.New(events.RMSource("west"), events.AppSubmitted, app(3), "", minute(4), nil),
 		events.New(tool, events.AppDescribed, app(1), "", minute(5), events.App{User: "zed", Type: "TEZ"}),
 		events.New(tool, events.AppFinished, app(1), "", minute(5), events.App{State: events.StateFailed}),

@@ -44,7 +44,7 @@ func TestPublishersAndCompleteness(t *testing.T) {
 	})
 
 	t.Run("gaps are found by the period they touch", func(t *testing.T) {
-		r.Insert(t, events.New(rm, events.GapFound, "a", "", minute(30), events.Gap{Kind: events.GapLog, Since: minute(5), Until: minute(9)}))
+		r.Insert(t, events.New(rm, events.GapFound, "a", "", minute(30), events.Gap{Kind: events.GapLogLost, Since: minute(5), Until: minute(9)}))
 		assert.Len(t, stack.All[history.Gap](t, r.Client, "/gaps?since=2025-03-03T09:06:00Z&until=2025-03-03T09:07:00Z"), 1)
 		assert.Empty(t, stack.All[history.Gap](t, r.Client, "/gaps?since=2025-03-03T09:10:00Z"))
 	})

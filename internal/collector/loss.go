@@ -34,7 +34,7 @@ func partitionLoss(kind events.GapKind, topic string, partition int, from positi
 }
 
 func recordsDeleted(topic string, partition int, from position, first int64) *loss {
-	l := partitionLoss(events.GapRecords, topic, partition, from,
+	l := partitionLoss(events.GapRecordsDeleted, topic, partition, from,
 		fmt.Sprintf("Kafka deleted offsets %d to %d before this group read them", from.next, first-1))
 	if from.mark != "" { // otherwise another group may have stored them
 		l.records = new(uint64(first - from.next)) //nolint:gosec // first is the larger
@@ -43,13 +43,13 @@ func recordsDeleted(topic string, partition int, from position, first int64) *lo
 }
 
 func partitionReplaced(topic string, partition int, from position) *loss {
-	return partitionLoss(events.GapTopic, topic, partition, from,
+	return partitionLoss(events.GapTopicReset, topic, partition, from,
 		fmt.Sprintf("the partition was recreated or cut short, and whatever it held from offset %d on is gone", from.next))
 }
 
 func offsetsVanished(config Config) *loss {
 	now := time.Now()
-	return &loss{kind: events.GapTopic, subject: config.Topic, foundAt: now, detail: fmt.Sprintf(
+	return &loss{kind: events.GapTopicReset, subject: config.Topic, foundAt: now, detail: fmt.Sprintf(
 		"at %s the database had a history but group %s had no offsets: the topic was recreated, "+
 			"which loses its unread records, or else the offsets expired or the group is new", now.UTC().Format(time.RFC3339), config.Group)}
 }

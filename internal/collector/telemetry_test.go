@@ -69,7 +69,7 @@ func (f *fixture) write(messages ...kafka.Message) {
 func TestMetricsFollowAnOutage(t *testing.T) {
 	reader := meter(t)
 	f := prepared(t, Config{Partitions: 1})
-	assert.Subset(t, measure(t, reader), map[string]float64{"events": 0, "rejects reason=refused": 0, "gaps kind=topic_reset": 0, "errors step=commit": 0})
+	assert.Subset(t, measure(t, reader), map[string]float64{"events": 0, "rejects kind=refused": 0, "gaps kind=topic_reset": 0, "errors step=commit": 0})
 	awaitLag := func(want float64) {
 		require.EventuallyWithT(t, func(c *assert.CollectT) {
 			assert.Subset(c, measure(t, reader), map[string]float64{"lag partition=0": want})
@@ -89,7 +89,7 @@ func TestMetricsFollowAnOutage(t *testing.T) {
 
 	got := measure(t, reader)
 	assert.Subset(t, got, map[string]float64{
-		"events": 1010, "batch_size": 1013, "rejects reason=not_json": 1, "rejects reason=invalid": 1, "rejects reason=too_large": 1,
+		"events": 1010, "batch_size": 1013, "rejects kind=not_json": 1, "rejects kind=invalid": 1, "rejects kind=too_large": 1,
 	})
 	assert.Positive(t, got["errors step=insert"])
 	assert.Positive(t, got["insert_duration"])

@@ -92,7 +92,7 @@ func (d *Dossier) Suspects() (suspects []history.Container) {
 
 // WantsRuns reports whether earlier runs of the job would add anything.
 func (d *Dossier) WantsRuns() bool {
-	failed := is(d.App.FinalStatus, events.StatusFailed) || is(d.App.State, history.Failed)
+	failed := is(d.App.FinalStatus, events.FinalStatusFailed) || is(d.App.State, history.Failed)
 	return d.App.Name != nil && d.App.User != nil && len(d.Attempts) > 0 &&
 		(failed || d.tally(events.OutcomeOutOfMemory).Containers > 0)
 }

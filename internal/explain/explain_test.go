@@ -2,6 +2,7 @@ package explain
 
 import (
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -17,6 +18,9 @@ var noon = time.Date(2025, 3, 3, 12, 0, 0, 0, time.UTC)
 
 func after(seconds int) *time.Time { return new(noon.Add(time.Duration(seconds) * time.Second)) }
 
+// excused are the statuses that YARN does not hold against an app.
+var excused = []events.ExitStatus{events.ExitAborted, events.ExitDisksFailed, events.ExitPreempted, events.ExitKilledByResourceManager}
+
 // failed is an app whose AMs ended with these statuses, 100 s apart.
 func failed(statuses ...events.ExitStatus) *Dossier {
 	d := &Dossier{App: history.App{
@@ -27,7 +31,7 @@ func failed(statuses ...events.ExitStatus) *Dossier {
 		id, end := string(rune('1'+i)), after(100*(i+1))
 		attempt := history.Attempt{
 			ID: "attempt" + id, Number: uint32(i + 1), State: new(history.Failed), AMContainerID: new("am" + id), FinishedAt: end,
-			CountsTowardMaxAttempts: new(status.CountsTowardMaxAttempts()),
+			CountsTowardMaxAttempts: new(!slices.Contains(excused, status)),
 		}
 		am := history.Container{
 			ID: "am" + id, AttemptID: attempt.ID, IsAM: new(true), Started: new(true), Node: new("n:1"), Host: new("n"),
@@ -205,7 +209,7 @@ func TestAMemoryKillClaimsOnlyWhatIsKnown(t *testing.T) {
 
 func TestARunWithNoResultIsNoFailure(t *testing.T) {
 	d := failed(1)
-	d.Runs = []Run{{AppID: "a"}, {AppID: "b", FinalStatus: new(events.StatusFailed)}}
+	d.Runs = []Run{{AppID: "a"}, {AppID: "b", FinalStatus: new(events.FinalStatusFailed)}}
 	assert.Contains(t, evidence(d, history.EvidencePreviousRuns), "0 succeeded, and 1 more may have")
 }
 

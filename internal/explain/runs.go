@@ -16,9 +16,9 @@ func (r *report) addRuns() {
 	untold := 0
 	for _, run := range r.Runs {
 		f.related = append(f.related, run.AppID)
-		if is(run.FinalStatus, events.StatusSucceeded) {
+		if is(run.FinalStatus, events.FinalStatusSucceeded) {
 			good = append(good, run)
-		} else if !is(run.FinalStatus, events.StatusFailed) && !is(run.FinalStatus, events.StatusKilled) {
+		} else if !is(run.FinalStatus, events.FinalStatusFailed) && !is(run.FinalStatus, events.FinalStatusKilled) {
 			untold++
 		}
 	}

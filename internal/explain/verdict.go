@@ -59,11 +59,11 @@ func (d *Dossier) setbacks() string {
 
 func (d *Dossier) judgeFinished() finding {
 	switch valueOf(d.App.FinalStatus) {
-	case events.StatusSucceeded:
+	case events.FinalStatusSucceeded:
 		return finding{verdict: history.VerdictSucceeded, blame: history.BlameNone, text: "it succeeded" + d.setbacks()}
-	case events.StatusKilled:
+	case events.FinalStatusKilled:
 		return finding{verdict: history.VerdictKilled, blame: history.BlameUser, text: "its AM reported that the job was killed"}
-	case events.StatusFailed:
+	case events.FinalStatusFailed:
 		return d.withWorkers(finding{
 			verdict: history.VerdictAppFailed, blame: history.BlameApplication, text: "its AM reported that the job failed",
 			advice: []string{"YARN does not retry a failure that the AM reports. The AM's log has the reason."},

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/mediatype"
 )
 
 // Event is a stored CloudEvent. It encodes in the CloudEvents JSON format.
@@ -49,7 +50,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 		envelope.DataBase64 = data
 	case declared.ContentType == "" && json.Valid(data):
 		envelope.ContentType, envelope.Data = "application/json", data
-	case events.IsJSON(declared.ContentType):
+	case mediatype.IsJSON(declared.ContentType):
 		envelope.Data = data
 	default:
 		envelope.Data, _ = json.Marshal(e.Data) // a string always encodes

@@ -79,7 +79,7 @@ func (r *run) gap(stream logfiles.Stream, since, until time.Time) events.Event {
 		source = events.RMSource(r.config.Cluster)
 	}
 	return events.New(source, events.GapFound, cmp.Or(stream.Host, "unknown"), until.Format("20060102T150405.000"), until, events.Gap{
-		Kind: events.GapLog, Since: since.UTC(), Until: until.UTC(), Detail: "a rotated file was missing from an import",
+		Kind: events.GapLogLost, Since: since.UTC(), Until: until.UTC(), Detail: "a rotated file was missing from an import",
 	})
 }
 

@@ -204,7 +204,7 @@ func TestAWaitingAppKeepsItsReasonUnderTheNextRM(t *testing.T) {
 }
 
 func TestAListRestoresTheStateAfterAGap(t *testing.T) {
-	gap := rmLogged(events.GapFound, "rm1", 5*time.Minute, events.Gap{Kind: events.GapLog, Since: epoch.Add(time.Minute), Until: epoch.Add(5 * time.Minute)})
+	gap := rmLogged(events.GapFound, "rm1", 5*time.Minute, events.Gap{Kind: events.GapLogLost, Since: epoch.Add(time.Minute), Until: epoch.Add(5 * time.Minute)})
 	for _, state := range []history.State{history.Running, history.Accepted} {
 		r := stack.StartReader(t)
 		stateAfter := func(batch ...events.Event) *history.State {

@@ -59,7 +59,7 @@ func (p *RM) Notice(batch []events.Event) {
 	for _, e := range batch {
 		if e.Type == events.RMActivated {
 			p.doubted.Store(true)
-		} else if gap, ok := e.Data.(events.Gap); ok && gap.Kind == events.GapLog {
+		} else if gap, ok := e.Data.(events.Gap); ok && gap.Kind == events.GapLogLost {
 			p.gapEnd.Store(max(p.gapEnd.Load(), e.Time.UnixMilli()))
 		} else if attempt, err := events.ParseAttemptID(e.Subject); err == nil {
 			p.noticeAttempt(attempt, e)

@@ -151,11 +151,11 @@ func TestWhatAnEndedAppAdds(t *testing.T) {
 	endedAt := epoch.Add(time.Second)
 	for reply, want := range map[string]events.App{
 		app("FAILED", "unknown queue: x", ms(time.Second)): {
-			State: events.StateFailed, FinalStatus: events.StatusUndefined, Diagnostics: "unknown queue: x",
+			State: events.StateFailed, FinalStatus: events.FinalStatusUndefined, Diagnostics: "unknown queue: x",
 			FinishedAt: endedAt, MemorySeconds: new(uint64(70)),
 		},
 		app("KILLED", amLimit(1024), ms(time.Second)): {
-			State: events.StateKilled, FinalStatus: events.StatusUndefined, FinishedAt: endedAt, MemorySeconds: new(uint64(70)),
+			State: events.StateKilled, FinalStatus: events.FinalStatusUndefined, FinishedAt: endedAt, MemorySeconds: new(uint64(70)),
 		},
 		`{"state":"FINISHED","finishedTime":946684801000,"runningContainers":1,"memorySeconds":70}`: {
 			State: events.StateFinished, FinishedAt: endedAt,

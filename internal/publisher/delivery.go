@@ -84,7 +84,7 @@ func (p *Publisher) replaceInvalid(batch []events.Event) (valid []events.Event, 
 		}
 		if err != nil {
 			replaced = true
-			e = p.gap(events.Gap{Kind: events.GapInvalid, Events: new(uint64(1)), Detail: "left out an invalid event: " + err.Error()})
+			e = p.gap(events.Gap{Kind: events.GapEventInvalid, Events: new(uint64(1)), Detail: "left out an invalid event: " + err.Error()})
 		}
 		valid = append(valid, e)
 	}
@@ -120,7 +120,7 @@ func (p *Publisher) forwardSpool(ctx context.Context, stop <-chan struct{}) {
 	send := func(batch []events.Event, loss spool.Loss) error {
 		if loss.Events > 0 {
 			batch = append(batch, p.gap(events.Gap{
-				Kind: events.GapSpool, Since: loss.Since, Until: loss.Until, Events: &loss.Events,
+				Kind: events.GapSpoolLost, Since: loss.Since, Until: loss.Until, Events: &loss.Events,
 				Detail: "the spool was full or damaged while Kafka was out of reach",
 			}))
 		}

@@ -50,7 +50,7 @@ func newMetrics() (*metrics, error) {
 	}
 	m.countEvents(0)
 	m.countUnparsed(0)
-	for _, kind := range []events.GapKind{events.GapLog, events.GapSpool, events.GapInvalid} {
+	for _, kind := range []events.GapKind{events.GapLogLost, events.GapSpoolLost, events.GapEventInvalid} {
 		m.countGaps(kind, 0)
 	}
 	for _, step := range []activity{sending, savingState, spooling, askingDaemon, readingLog} {

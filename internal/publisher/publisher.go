@@ -164,7 +164,7 @@ func (p *Publisher) identify(ctx context.Context) error {
 	if p.newPoller != nil {
 		p.poller = p.newPoller(p.config.Host)
 		if !p.state.GapEnd.IsZero() { // the last run may have stopped before it had made up for the gap
-			p.poller.Notice([]events.Event{{Type: events.GapFound, Time: p.state.GapEnd, Data: events.Gap{Kind: events.GapLog}}})
+			p.poller.Notice([]events.Event{{Type: events.GapFound, Time: p.state.GapEnd, Data: events.Gap{Kind: events.GapLogLost}}})
 		}
 	}
 	return nil

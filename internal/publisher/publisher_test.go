@@ -304,9 +304,9 @@ func TestLossesArePublishedAsGaps(t *testing.T) {
 		time.Sleep(time.Second)
 		gaps := s.topic.of(events.GapFound)
 		require.Len(t, gaps, 2)
-		assert.Equal(t, events.GapLog, gaps[0].Data.(events.Gap).Kind)
+		assert.Equal(t, events.GapLogLost, gaps[0].Data.(events.Gap).Kind)
 		assert.Contains(t, gaps[0].Data.(events.Gap).Detail, "deleted or truncated")
-		assert.Equal(t, events.GapInvalid, gaps[1].Data.(events.Gap).Kind)
+		assert.Equal(t, events.GapEventInvalid, gaps[1].Data.(events.Gap).Kind)
 		assert.Len(t, s.topic.of(events.ContainerCreated), 3)
 	})
 }

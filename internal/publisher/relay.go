@@ -77,7 +77,7 @@ func (r *relay) publish(ctx context.Context, step step) error {
 	}
 	var gaps []events.Event
 	for _, gap := range step.Gaps {
-		found := r.gap(events.Gap{Kind: events.GapLog, Since: gap.Since, Until: gap.Until, Detail: gap.Reason})
+		found := r.gap(events.Gap{Kind: events.GapLogLost, Since: gap.Since, Until: gap.Until, Detail: gap.Reason})
 		gaps, r.state.GapEnd = append(gaps, found), found.Time
 	}
 	if r.poller != nil && len(batch)+len(gaps) > 0 {

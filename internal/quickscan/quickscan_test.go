@@ -42,7 +42,7 @@ func samples(t testing.TB) []kafka.Message {
 		encode(t, events.New(events.RMSource("prod"), events.AttemptEnding, container.Attempt.String(), "1", at,
 			events.Attempt{AMContainerID: container, State: "FAILED", TimedOut: true})),
 		encode(t, events.New(events.RMSource("prod"), events.AppSummarized, container.Attempt.App.String(), "", at, events.App{
-			Name: "a", Tags: []string{"b", "c"}, FinalStatus: events.StatusKilled, FinishedAt: at, MemorySeconds: new(uint64(9999999999999999999)),
+			Name: "a", Tags: []string{"b", "c"}, FinalStatus: events.FinalStatusKilled, FinishedAt: at, MemorySeconds: new(uint64(9999999999999999999)),
 		})),
 	}
 }

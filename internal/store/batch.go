@@ -89,9 +89,6 @@ func (b *Batch) Reject(r Reject) {
 	}
 }
 
-// Len returns the number of events and rejects.
-func (b *Batch) Len() int { return len(b.events) + len(b.heartbeats) + len(b.rejects) }
-
 // Bytes returns the size of the rows' text.
 func (b *Batch) Bytes() int { return b.bytes }
 

@@ -72,7 +72,7 @@ func (s *Store) previousRuns(ctx context.Context, app history.App) ([]explain.Ru
 	runs, measured := make([]explain.Run, len(found)), false
 	for i, row := range found {
 		runs[i] = explain.Run{AppID: row.ID, FinalStatus: row.FinalStatus}
-		if !measured && row.FinalStatus != nil && *row.FinalStatus == events.StatusSucceeded {
+		if !measured && row.FinalStatus != nil && *row.FinalStatus == events.FinalStatusSucceeded {
 			measured, err = true, s.readMemory(ctx, app.Cluster, &runs[i])
 		}
 	}

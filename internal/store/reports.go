@@ -46,12 +46,12 @@ func (UsageKey) Values() []UsageKey { return []UsageKey{ByUser, ByQueue, ByTag} 
 
 // Queues lists the queues that apps were submitted to, by name.
 func (s *Store) Queues(ctx context.Context, scope Scope, paging Paging) (history.Page[history.Queue], error) {
-	return readRanking[history.Queue](ctx, s, scope.report("queues", nil).inQueue("name", scope.Queue), "cluster, name", paging)
+	return readRanking[history.Queue](ctx, s, scope.report("queues", grouping{}).inQueue("name", scope.Queue), "cluster, name", paging)
 }
 
 // Usage lists memory- and vcore-seconds, largest first.
 func (s *Store) Usage(ctx context.Context, scope Scope, by UsageKey, paging Paging) (history.Page[history.Usage], error) {
-	q := scope.report("usage", reportValues{"by": string(by)})
+	q := scope.report("usage", grouping{by: string(by)})
 	return readRanking[history.Usage](ctx, s, q, "memory_seconds DESC, cluster, key", paging)
 }
 
@@ -61,7 +61,7 @@ func (s *Store) Holders(ctx context.Context, cluster, queue string, at time.Time
 	if err != nil {
 		return history.Page[history.Holder]{}, err
 	}
-	q := Scope{Cluster: cluster, Since: at, Until: at.Add(time.Millisecond)}.report("holders", nil).inQueue("queue", queue)
+	q := Scope{Cluster: cluster, Since: at, Until: at.Add(time.Millisecond)}.report("holders", grouping{}).inQueue("queue", queue)
 	return readRanking[history.Holder](ctx, s, q, "memory_mb DESC, containers DESC, cluster, app_id", paging)
 }
 
@@ -77,32 +77,32 @@ func (s *Store) Occupancy(ctx context.Context, scope Scope, step time.Duration, 
 	if length > stepMS*MaxOccupancySteps {
 		return page, ErrTooManySteps
 	}
-	q := scope.report("occupancy", reportValues{"step": stepMS}).inQueue("queue", scope.Queue)
+	q := scope.report("occupancy", grouping{stepMS: stepMS}).inQueue("queue", scope.Queue)
 	return readRanking[history.Occupancy](ctx, s, q, "since, cluster, queue", paging)
 }
 
 // WaitTimes lists percentiles of the waits that began in a period, by queue and reason.
 func (s *Store) WaitTimes(ctx context.Context, scope Scope, paging Paging) (history.Page[history.WaitTimes], error) {
-	q := scope.report("waits", nil).inQueue("queue", scope.Queue)
+	q := scope.report("waits", grouping{}).inQueue("queue", scope.Queue)
 	return readRanking[history.WaitTimes](ctx, s, q, "p90_seconds DESC, cluster, queue, reason", paging)
 }
 
 // Preemption lists what each queue lost to preemption, most first.
 func (s *Store) Preemption(ctx context.Context, scope Scope, paging Paging) (history.Page[history.Preemption], error) {
-	q := scope.report("preemption", nil).inQueue("queue", scope.Queue)
+	q := scope.report("preemption", grouping{}).inQueue("queue", scope.Queue)
 	return readRanking[history.Preemption](ctx, s, q, "containers DESC, cluster, queue", paging)
 }
 
 // NodeFailures ranks hosts by the number of unrelated jobs that had a container fail there.
 func (s *Store) NodeFailures(ctx context.Context, scope Scope, paging Paging) (history.Page[history.NodeFailures], error) {
 	const ranking = "failed_jobs DESC, failures / containers DESC, cluster, host"
-	return readRanking[history.NodeFailures](ctx, s, scope.report("nodes", nil), ranking, paging)
+	return readRanking[history.NodeFailures](ctx, s, scope.report("nodes", grouping{}), ranking, paging)
 }
 
 // MemoryUse lists memory asked against memory used by recurring job, with the most unused first.
 func (s *Store) MemoryUse(ctx context.Context, scope Scope, paging Paging) (history.Page[history.MemoryUse], error) {
 	const ranking = "unused_memory_seconds DESC, memory_kills DESC, containers DESC, cluster, user, job, is_am, asked_mb"
-	return readRanking[history.MemoryUse](ctx, s, scope.report("memory", nil), ranking, paging)
+	return readRanking[history.MemoryUse](ctx, s, scope.report("memory", grouping{}), ranking, paging)
 }
 
 // orHorizon replaces a zero time with the end of the record.
@@ -120,16 +120,19 @@ func (s *Store) orHorizon(ctx context.Context, cluster string, t time.Time) (tim
 	return rows[0].Horizon, nil
 }
 
-// reportValues are query parameters, of any type that query.bind takes.
-type reportValues map[string]any
+// grouping is what a report sums by, where the reader chooses it.
+type grouping struct {
+	by     string
+	stepMS int64
+}
 
-func (scope Scope) report(name string, values reportValues) *query {
+func (scope Scope) report(name string, grouping grouping) *query {
 	text, _ := reports.ReadFile("reports/" + name + ".sql") // a wrong name gives an empty query, which fails
 	q := &query{}
 	since, until := q.bind(scope.Since), q.bind(cmp.Or(scope.Until, endOfTime))
-	placeholders := map[string]string{"since": since, "until": until, "period": "since = " + since + ", until = " + until}
-	for key, value := range values {
-		placeholders[key] = q.bind(value)
+	placeholders := map[string]string{
+		"since": since, "until": until, "period": "since = " + since + ", until = " + until,
+		"by": q.bind(grouping.by), "step": q.bind(grouping.stepMS),
 	}
 	q.from = "(" + os.Expand(string(text), func(key string) string { return placeholders[key] }) + ")"
 	return q.whereGiven("cluster = ?", scope.Cluster)

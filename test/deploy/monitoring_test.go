@@ -33,7 +33,7 @@ func (s *site) testAlerts(t *testing.T) {
 	producer := events.NewProducer(events.ProducerConfig{Brokers: s.topic.Brokers, Topic: s.topic.Name})
 	defer producer.Close()
 	require.NoError(t, producer.Send(t.Context(), events.Event{
-		ID: "gap", Source: events.NMSource("prod", "worker1"), Type: events.GapFound, Subject: "worker1", Time: time.Now(), Data: events.Gap{Kind: events.GapLog},
+		ID: "gap", Source: events.NMSource("prod", "worker1"), Type: events.GapFound, Subject: "worker1", Time: time.Now(), Data: events.Gap{Kind: events.GapLogLost},
 	}))
 	exported += await(t, s.metrics["query"],
 		`yarntrail_publishers{daemon="nm",status="live",yarn_cluster="prod"} 0`,

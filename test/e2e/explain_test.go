@@ -202,7 +202,7 @@ var fieldCases = []struct {
 		b.submit(1, "report", "ana", 2)
 		b.now = b.now.Add(87 * time.Second)
 		b.exit(b.startAM(1, 1, 1), 0, 0, "")
-		b.end(1, "FINISHED", events.StatusSucceeded)
+		b.end(1, "FINISHED", events.FinalStatusSucceeded)
 	}, says: []string{"It waited 90 s, and YARN gave no reason"}, omits: []string{"full", "room", "usable", "held by"}},
 
 	{name: "thirty-attempts", judgement: "am_exited application", play: func(b *casebook) {
@@ -216,7 +216,7 @@ var fieldCases = []struct {
 				b.failAttempt(attempt, 15)
 			}
 		}
-		b.end(1, "FAILED", events.StatusFailed)
+		b.end(1, "FAILED", events.FinalStatusFailed)
 	}, says: []string{
 		"Of 30 failed attempts, 3 counted toward the limit of 3", "Attempt 1 failed because its AM was preempted; it does not count",
 		"Attempt 27 failed because its AM was preempted; it does not count", "Attempt 28 failed because its AM exited with code 15; it counts",
@@ -232,20 +232,20 @@ var fieldCases = []struct {
 			b.take(id, events.OutcomeNodeLost, events.ExitAborted, events.StageRunning)
 		}
 		b.failAttempt(1, events.ExitAborted)
-		b.end(1, "FAILED", events.StatusFailed)
+		b.end(1, "FAILED", events.FinalStatusFailed)
 	}, says: []string{theNode + " became UNHEALTHY at 2025-03-03 09:00:17 UTC", "1 other application also", appID(2), "a limit of 1 allows no retry"}},
 
 	{name: "virtual-memory", judgement: "am_out_of_memory application", play: func(b *casebook) {
 		b.submit(2, "load 2025-03-02", "ana", 1)
 		b.nm(events.ContainerFinished, b.startAM(2, 1, 1), events.Container{Outcome: events.OutcomeSucceeded, PeakMemoryMB: new(uint32(700))})
-		b.end(2, "FINISHED", events.StatusSucceeded)
+		b.end(2, "FINISHED", events.FinalStatusSucceeded)
 		b.submit(3, "another job", "ana", 1)
-		b.end(3, "FINISHED", events.StatusSucceeded)
+		b.end(3, "FINISHED", events.FinalStatusSucceeded)
 		b.submit(1, "load 2025-03-03", "ana", 1)
 		b.exit(b.startAM(1, 1, 1), events.ExitExceededVirtualMemory, 143,
 			"Current usage: 310 MB of 2 GB physical memory used; 4.4 GB of 4.2 GB virtual memory used. Killing container.")
 		b.failAttempt(1, events.ExitExceededVirtualMemory)
-		b.end(1, "FAILED", events.StatusFailed)
+		b.end(1, "FAILED", events.FinalStatusFailed)
 	}, says: []string{
 		"virtual memory (4.4 GB of 4.2 GB), while it used 310 MB of its 2 GB of physical", "143 is only the signal", "vmem-pmem-ratio",
 		"Of 1 previous run of this job, 1 succeeded", "its AM used up to 700 of 2048 MB",
@@ -255,7 +255,7 @@ var fieldCases = []struct {
 		b.submit(1, "report", "ana", 2)
 		b.startAM(1, 1, 1)
 		b.exit(b.start(containerID(1, 1, 2)), 137, 137, "Container killed on request. Exit code is 137")
-		b.end(1, "FINISHED", events.StatusFailed)
+		b.end(1, "FINISHED", events.FinalStatusFailed)
 	}, says: []string{"SIGKILL (exit code 137) from outside YARN", "kernel log of worker.example.com around 2025-03-03 09:00:11 UTC"}},
 
 	{name: "am-is-not-first", judgement: "am_exited application", play: func(b *casebook) {
@@ -264,8 +264,8 @@ var fieldCases = []struct {
 		b.exit(b.startAM(1, 1, 302), 1, 1, "")
 		b.failAttempt(1, 1)
 		b.rm(events.AttemptTallied, attemptID(1, 1), events.Attempt{AllocatedContainers: new(uint32(2))})
-		b.end(1, "FAILED", events.StatusFailed)
-		b.say(events.NewSource(b.cluster, "collector"), events.GapFound, "topic/0", events.Gap{Kind: events.GapRecords, Until: b.now})
+		b.end(1, "FAILED", events.FinalStatusFailed)
+		b.say(events.NewSource(b.cluster, "collector"), events.GapFound, "topic/0", events.Gap{Kind: events.GapRecordsDeleted, Until: b.now})
 	}, says: []string{"first failure: the AM", containerID(1, 1, 302)}, omits: []string{containerID(1, 1, 1), "lacks", "incomplete", "lost"}},
 
 	{name: "expired", app: 1234567, judgement: "running none", play: func(b *casebook) {

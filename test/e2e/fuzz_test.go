@@ -71,22 +71,22 @@ func TestWhateverDecodeAcceptsCanBeStoredAndRead(t *testing.T) {
 	rm, now := events.RMSource("c"), time.Date(2025, 3, 3, 9, 0, 0, 0, time.UTC)
 	originals := append(chaoticHistory(1, "c"),
 		events.New(rm, events.PublisherHeartbeat, "rm1", "", now, events.Heartbeat{Log: "rm.log", IntervalMS: 1000}),
-		events.New(rm, events.GapFound, "rm1", "", now, events.Gap{Kind: events.GapLog}))
+		events.New(rm, events.GapFound, "rm1", "", now, events.Gap{Kind: events.GapLogLost}))
 	byType := map[events.Type][]events.Event{}
 	for _, e := range originals {
 		byType[e.Type] = append(byType[e.Type], e)
 	}
 	var batch store.Batch
 	for _, kind := range slices.Sorted(maps.Keys(byType)) {
-		before := batch.Len()
+		count := 0
 		for i := range 1500 {
 			if accepted, err := events.Decode(mutated(t, random, byType[kind][i%len(byType[kind])])); err == nil {
 				batch.Add(store.EventOf(accepted, now))
+				count++
 			}
 		}
-		require.Greater(t, batch.Len()-before, 50, "accepted events of type %s", kind)
+		require.Greater(t, count, 50, "accepted events of type %s", kind)
 	}
-	t.Logf("%d events of %d types were accepted", batch.Len(), len(byType))
 	require.NoError(t, reader.Store.Insert(t.Context(), &batch))
 
 	var views []string

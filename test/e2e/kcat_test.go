@@ -24,6 +24,31 @@ func TestKcatReachesUp(t *testing.T) {
 	checkKcatEvents(t, kafka[1], kafka[2], process.url, func(query string) string { return process.pasteSQL(t, query) })
 }
 
+func TestTheManualsProducersWork(t *testing.T) {
+	rig.Need(t, "kcat")
+	const app = "application_1700000000000_0042"
+	up := readyUp(t, t.TempDir())
+	page, err := os.ReadFile("../../docs/events.md")
+	require.NoError(t, err)
+	_, script, _ := strings.Cut(string(page), "```sh\n")
+	script, _, _ = strings.Cut(script, "```")
+	require.Contains(t, script, "127.0.0.1:9092")
+
+	for _, command := range []*exec.Cmd{
+		exec.Command("sh", "-ec", strings.ReplaceAll(script, "127.0.0.1:9092", up.broker(t))),
+		exec.Command("go", "run", "../../examples/producer", up.broker(t), app),
+	} {
+		output, err := command.CombinedOutput()
+		require.NoError(t, err, "%s", output)
+	}
+	require.EventuallyWithT(t, func(t *assert.CollectT) {
+		timeline := fetchBody(t, up.url+"/api/v1/apps/"+app+"/events")
+		for _, data := range []string{`{"text":"rerun"}`, `{"text":"rerun again"}`, `{"workflow":"nightly","task":"load"}`} {
+			assert.Contains(t, timeline, data)
+		}
+	}, time.Minute, 100*time.Millisecond)
+}
+
 func TestSeparateServicesCarryLogsAndKcat(t *testing.T) {
 	rig.Slow(t)
 	rig.Need(t, "kcat")

@@ -29,17 +29,18 @@ func TestRecordRelease(t *testing.T) {
 	s := site{t: t, dir: t.TempDir()}
 	cut := s.splitSample()
 
-	up := readyUp(t, s.path("data"))
+	up := readyUp(t, s.path("data"), "--cluster", "imported", sampleLogs)
 	s.publish(up)
 	sendWhatLogsLack(t, up, cut)
 	up.stop(t)
 	up = readyUp(t, s.path("data"))
 	recordAnswers(t, up, filepath.Join(release, "stopped"),
-		"apps", "attempts", "containers", "waits", "nodes", "node_events", "publishers", "gaps", "rejects", "events")
+		"apps", "attempts", "containers", "waits", "nodes", "node_events", "publishers", "gaps", "rejects", "events",
+		"job_runs", "app_usage", "held_containers")
 	up.stop(t)
 
 	s.fillSpool(cut)
-	s.tar("--numeric-owner", "-czf", absolute(t, filepath.Join(release, "site.tar.gz")), "data/clickhouse/store", "data/kafka", "state", "logs", "later")
+	s.tar("--numeric-owner", "-czf", absolute(t, filepath.Join(release, "site.tar.gz")), "data/clickhouse/store", "data/kafka", "data/zones", "state", "logs", "later")
 	up = s.resume()
 	recordAnswers(t, up, filepath.Join(release, "resumed"), "apps", "attempts", "containers", "gaps")
 	up.stop(t)
@@ -70,9 +71,9 @@ func (s site) splitSample() (cut time.Time) {
 	return cut
 }
 
-// sendWhatLogsLack adds what REST, JMX and other producers give, in binary mode, and a record that is no event.
+// sendWhatLogsLack adds what REST, JMX and other producers give, in binary mode, a random history with every type, and a record that is no event.
 func sendWhatLogsLack(t *testing.T, up upProcess, at time.Time) {
-	ids := strings.Fields(up.pasteSQL(t, "SELECT app_id, attempt_id, id FROM containers WHERE is_am AND started ORDER BY id DESC LIMIT 1"))
+	ids := strings.Fields(up.pasteSQL(t, "SELECT app_id, attempt_id, id FROM containers WHERE cluster = 'default' AND is_am AND started ORDER BY id DESC LIMIT 1"))
 	app, attempt, container := ids[0], ids[1], ids[2]
 	rm, nm, other := events.RMSource("default"), events.NMSource("default", "worker1"), events.NewSource("default", "workflows")
 	producer := events.NewProducer(events.ProducerConfig{Brokers: []string{up.broker(t)}, Mode: events.Binary})
@@ -83,9 +84,10 @@ func sendWhatLogsLack(t *testing.T, up upProcess, at time.Time) {
 		events.New(rm, events.WaitStarted, attempt, "rest", at.Add(-time.Minute), events.Wait{Reason: events.WaitQueueFull, Text: "full", QueueUsedPercent: new(99.5)}),
 		events.New(nm, events.ContainerDescribed, container, "jmx", at, events.Container{PeakMemoryMB: new(uint32(200)), MeanCPUPercent: new(uint32(3))}),
 		events.New(other, events.ContainerDescribed, container, "", at, events.Container{MeanMemoryMB: new(uint32(100))}),
-		events.New(nm, events.GapFound, "worker1", "1", at, events.Gap{Kind: events.GapLog, Since: at.Add(-time.Hour), Until: at.Add(-time.Hour / 2)}),
+		events.New(nm, events.GapFound, "worker1", "1", at, events.Gap{Kind: events.GapLogLost, Since: at.Add(-time.Hour), Until: at.Add(-time.Hour / 2)}),
 		events.New(other, "com.example.task.linked.v1", app, "", at, map[string]string{"task": "load"}),
 	))
+	require.NoError(t, producer.Send(t.Context(), chaoticHistory(1, "every-type")...))
 	writer := kafka.Writer{Addr: kafka.TCP(up.broker(t)), Topic: events.DefaultTopic, RequiredAcks: kafka.RequireAll, BatchSize: 1}
 	defer writer.Close()
 	require.NoError(t, writer.WriteMessages(t.Context(), kafka.Message{Value: []byte("no event")}))
@@ -102,11 +104,15 @@ func (s site) fillSpool(at time.Time) {
 	require.NoError(s.t, waiting.Sync())
 }
 
+const always = "(since = toDateTime64('2000-01-01', 3, 'UTC'), until = toDateTime64('2100-01-01', 3, 'UTC'))"
+
 // otherQueries stand in for all columns of a view: events are many, a spool's gap is stamped when it is sent, and paths are temporary.
 var otherQueries = map[string]string{
-	"events":     "SELECT type, count(), sum(cityHash64(id, cluster, app_id, source, subject, time, data, attributes)) FROM events GROUP BY type ORDER BY type",
-	"gaps":       "SELECT cluster, source, subject, kind, since, until, events FROM gaps ORDER BY ALL",
-	"publishers": "SELECT host, cluster, daemon, status, heartbeat_at, node, containers, offset, last_record_at FROM publishers ORDER BY ALL",
+	"events":          "SELECT type, count(), sum(cityHash64(id, cluster, app_id, source, subject, time, data, attributes)) FROM events GROUP BY type ORDER BY type",
+	"app_usage":       "SELECT cluster, app_id, user, queue, tags, memory_seconds, vcore_seconds, estimated FROM app_usage" + always + " ORDER BY ALL",
+	"held_containers": "SELECT cluster, id, held_from, held_until FROM held_containers" + always + " ORDER BY ALL",
+	"gaps":            "SELECT cluster, source, subject, kind, since, until, events FROM gaps ORDER BY ALL",
+	"publishers":      "SELECT host, cluster, daemon, status, heartbeat_at, node, containers, offset, last_record_at FROM publishers ORDER BY ALL",
 }
 
 // recordAnswers names each column in its query, so that a later release may add more.

@@ -35,7 +35,7 @@ func TestTerminalClient(t *testing.T) {
 	run := func(wantCode int, args ...string) string {
 		t.Helper()
 		command := exec.CommandContext(t.Context(), rig.Binary(t, "yarntrail"), args...)
-		command.Env = []string{"TZ=Asia/Tokyo", "YARNTRAIL_SERVER=" + r.URL}
+		command.Env = []string{"TZ=Asia/Tokyo", "YARNTRAIL_SERVER=" + r.URL, "YARNTRAIL_STATE=/a/publishers/folder", "YARNTRAIL_NODE=other", "YARNTRAIL_LIMIT=1"}
 		output, _ := command.CombinedOutput()
 		require.Equal(t, wantCode, command.ProcessState.ExitCode(), "%s", output)
 		assert.False(t, strings.ContainsAny(string(output), "\x1b\a\r\u009b\u202e"), "%q", output)

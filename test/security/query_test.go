@@ -41,6 +41,8 @@ func TestTokensOverTLS(t *testing.T) {
 		status, _ := get(t, authority.trust(), url+path)
 		assert.Equal(t, want, status, path)
 	}
+	tokens := windowsFile(t, "# people\n"+token+" # ana\n"+otherToken)
+	assert.Zero(t, launch(t, "yarntrail", "apps", "--server", url, "--ca", authority.cert, "--token-file", tokens).Wait(t), "the server's file serves a client")
 	_, metrics := get(t, authority.trust(), url+"/metrics", "Authorization", "Bearer "+token)
 	assert.Contains(t, metrics, `route="/api/v1/apps"`)
 }

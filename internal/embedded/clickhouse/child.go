@@ -1,6 +1,7 @@
 package clickhouse
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -44,13 +45,13 @@ func serve(library string, args []string) error {
 		run         func(argc int32, argv **byte) uintptr
 		resultError func(result uintptr) string
 	)
-	for name, function := range map[string]any{"chdb_query_cmdline": &run, "chdb_result_error": &resultError} {
-		symbol, err := purego.Dlsym(handle, name)
-		if err != nil {
-			return fmt.Errorf("%q is not libchdb %s: %w", library, libraryVersion, err)
-		}
-		purego.RegisterFunc(function, symbol)
+	command, commandErr := purego.Dlsym(handle, "chdb_query_cmdline")
+	reason, reasonErr := purego.Dlsym(handle, "chdb_result_error")
+	if err := cmp.Or(commandErr, reasonErr); err != nil {
+		return fmt.Errorf("%q is not libchdb %s: %w", library, libraryVersion, err)
 	}
+	purego.RegisterFunc(&run, command)
+	purego.RegisterFunc(&resultError, reason)
 	argv, err := syscall.SlicePtrFromStrings(append([]string{"clickhouse"}, args...))
 	if err != nil {
 		return err

@@ -3,25 +3,18 @@ package collector
 import (
 	"context"
 	"errors"
-	"sync"
 	"time"
 
-	"github.com/segmentio/kafka-go"
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
-	"go.opentelemetry.io/otel/propagation"
-	"go.opentelemetry.io/otel/trace"
 
 	"github.com/yarntrail/yarntrail/events"
 )
 
 const (
-	scope             = "yarntrail"
-	traceHeader       = "traceparent"
-	maxLinks          = 128
-	delaySamples      = 32 // per batch
-	lagUpdateInterval = time.Second
+	scope        = "yarntrail"
+	delaySamples = 32 // per batch
 )
 
 // step is where an error happened.
@@ -59,7 +52,7 @@ func newMetrics() *metrics {
 		return h
 	}
 	m.events = counter("events", "{event}", "Events stored, repeats included.")
-	m.rejects = counter("rejects", "{record}", "Records set aside, by reason.")
+	m.rejects = counter("rejects", "{record}", "Records set aside, by kind.")
 	m.gaps = counter("gaps", "{gap}", "Losses in Kafka that the collector found, by kind.")
 	m.errors = counter("errors", "{error}", "Failed tries, by step.")
 	m.newPartitions = counter("new_partitions", "{partition}", "Partitions that were added to the topic.")
@@ -85,9 +78,9 @@ func (m *metrics) startAtZero(ctx context.Context) {
 	m.events.Add(ctx, 0)
 	m.newPartitions.Add(ctx, 0)
 	for _, class := range []rejectClass{rejectTooLarge, rejectNotJSON, rejectInvalid, rejectRefused} {
-		m.rejects.Add(ctx, 0, by("reason", class))
+		m.rejects.Add(ctx, 0, by("kind", class))
 	}
-	for _, kind := range []events.GapKind{events.GapRecords, events.GapTopic} {
+	for _, kind := range []events.GapKind{events.GapRecordsDeleted, events.GapTopicReset} {
 		m.gaps.Add(ctx, 0, by("kind", kind))
 	}
 	for _, s := range []step{stepPrepare, stepJoin, stepRead, stepInsert, stepCommit} {
@@ -105,7 +98,7 @@ func (m *metrics) countStored(ctx context.Context, records []record, took time.D
 	for i := range records {
 		switch r := &records[i]; {
 		case r.reject != nil:
-			m.rejects.Add(ctx, 1, by("reason", r.reject.class))
+			m.rejects.Add(ctx, 1, by("kind", r.reject.class))
 		case r.loss != nil:
 			m.gaps.Add(ctx, 1, by("kind", r.loss.kind))
 		default:
@@ -116,86 +109,4 @@ func (m *metrics) countStored(ctx context.Context, records []record, took time.D
 		}
 	}
 	m.events.Add(ctx, stored)
-}
-
-// lag compares the partitions' ends with what is committed.
-type lag struct {
-	mutex           sync.Mutex
-	committed, ends map[int]int64
-}
-
-func (l *lag) advance(positions map[int]position) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if l.committed == nil {
-		l.committed = map[int]int64{}
-	}
-	for partition, p := range positions {
-		l.committed[partition] = p.next
-	}
-}
-
-func (l *lag) setEnds(ranges []kafka.PartitionOffsets) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	l.ends = map[int]int64{}
-	for _, r := range ranges {
-		l.ends[r.Partition] = r.LastOffset
-	}
-}
-
-// reset forgets the partitions, which may go to another collector.
-func (l *lag) reset() {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	l.committed, l.ends = nil, nil
-}
-
-func (m *metrics) observeLag(_ context.Context, observer metric.Observer) error {
-	m.lag.mutex.Lock()
-	defer m.lag.mutex.Unlock()
-	for partition, next := range m.lag.committed {
-		if end, known := m.lag.ends[partition]; known {
-			observer.ObserveInt64(m.lagGauge, max(0, end-next), metric.WithAttributes(attribute.Int("partition", partition)))
-		}
-	}
-	return nil
-}
-
-// watchEnds asks the brokers itself, because the readers stand still while inserts fail.
-func (m membership) watchEnds(ctx context.Context) {
-	for ok := true; ok; ok = sleep(ctx, lagUpdateInterval) {
-		ranges, _ := m.ranges(ctx, m.client) // without them the lag is unknown, and the readers report why
-		m.metrics.lag.setEnds(ranges)
-	}
-}
-
-// startInsertSpan links the span to the sends that produced the records.
-func (c *Collector) startInsertSpan(ctx context.Context, records []record) (context.Context, trace.Span) {
-	ctx, span := c.tracer.Start(ctx, "insert", trace.WithNewRoot(), trace.WithSpanKind(trace.SpanKindConsumer), trace.WithAttributes(
-		attribute.String("messaging.system", "kafka"),
-		attribute.String("messaging.destination.name", c.config.Topic),
-		attribute.Int("messaging.batch.message_count", len(records))))
-	if span.IsRecording() {
-		linkSends(ctx, span, records)
-	}
-	return ctx, span //nolint:spancheck // the caller ends it
-}
-
-func linkSends(ctx context.Context, span trace.Span, records []record) {
-	linked := map[string]bool{}
-	ctx = trace.ContextWithSpanContext(ctx, trace.SpanContext{})
-	for i := 0; i < len(records) && len(linked) < maxLinks; i++ {
-		for _, header := range records[i].message.Headers {
-			if header.Key != traceHeader || linked[string(header.Value)] {
-				continue
-			}
-			parent := string(header.Value)
-			linked[parent] = true
-			if link := trace.LinkFromContext(propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{traceHeader: parent})); link.SpanContext.IsValid() {
-				span.AddLink(link)
-			}
-			break
-		}
-	}
 }
