@@ -50,10 +50,28 @@ func (s *Store) AppContainers(ctx context.Context, key AppKey, filter ContainerF
 	return readPage(ctx, s, filter.restrict(q), containersByID, paging)
 }
 
+// ContainerRange is a part of an app's containers. The zero value is all of them.
+type ContainerRange struct {
+	Attempt string
+	// FromID and FromOrdinal, its epoch<<40 + number, name the first container.
+	FromID      string
+	FromOrdinal int64
+	Limit       int64
+}
+
 // ScanContainers hands over an app's containers, highest epoch and number first, for as long as take returns true.
-func (s *Store) ScanContainers(ctx context.Context, app history.App, take func(history.Container) bool) error {
-	return scan(ctx, s, from("containers").where("app_id = ? AND cluster = ?", app.ID, app.Cluster).then(`
-		ORDER BY toUInt32OrZero(extract(id, '_e([0-9]+)_')) DESC, toUInt64OrZero(splitByChar('_', id)[-1]) DESC, id`), take)
+func (s *Store) ScanContainers(ctx context.Context, app history.App, part ContainerRange, take func(history.Container) bool) error {
+	const ordinal = "(bitShiftLeft(toInt64OrZero(extract(id, '_e([0-9]+)_')), 40) + toInt64OrZero(splitByChar('_', id)[-1]))"
+	q := from("containers").where("app_id = ? AND cluster = ?", app.ID, app.Cluster).whereGiven("attempt_id = ?", part.Attempt)
+	if part.FromID != "" {
+		q.where(ordinal+" < ? OR "+ordinal+" = ? AND id >= ?", part.FromOrdinal, part.FromOrdinal, part.FromID)
+	}
+	q.then("ORDER BY " + ordinal + " DESC, id")
+	if part.Limit > 0 {
+		q.tail += " LIMIT " + q.bind(part.Limit)
+	}
+	q.blockRows = 2048 // the driver holds whole blocks, and a row can have 32 KiB of diagnostics
+	return scan(ctx, s, q, take)
 }
 
 // Containers lists the containers of all apps, newest first. An empty cluster means all.

@@ -21,7 +21,8 @@ func (s *Store) withPatience(parent context.Context) (context.Context, context.C
 }
 
 // queryWithinLimits asks the server to enforce the limits. A user with readonly=1 may not, and has its profile's instead.
-func (s *Store) queryWithinLimits(ctx context.Context, sql string, parameters []any) (driver.Rows, error) {
+func (s *Store) queryWithinLimits(ctx context.Context, q *query, columns string) (driver.Rows, error) {
+	sql, parameters := q.sql(columns), q.parameters
 	if !s.fixedSettings.Load() {
 		limits := clickhouse.Settings{
 			"max_execution_time": s.queryTimeout.Seconds(), "max_memory_usage": s.queryMemory,
@@ -29,6 +30,9 @@ func (s *Store) queryWithinLimits(ctx context.Context, sql string, parameters []
 			"skip_unavailable_shards": 0, "distributed_product_mode": "global",
 			// A time that is pushed down to a shard travels as seconds, which the default mode can take for a date.
 			"cast_string_to_date_time_mode": "basic",
+		}
+		if q.blockRows > 0 {
+			limits["max_block_size"] = q.blockRows
 		}
 		rows, err := s.conn.Query(clickhouse.Context(ctx, clickhouse.WithSettings(limits)), sql, parameters...)
 		if !hasCode(err, codeReadOnly) {

@@ -16,6 +16,7 @@ type query struct {
 	conditions []string
 	tail       string
 	parameters []any
+	blockRows  int
 }
 
 func from(view string) *query { return &query{from: view} }
@@ -98,7 +99,7 @@ func scan[T any](ctx context.Context, s *Store, q *query, take func(T) bool) err
 	columns, fields := columnsOf(reflect.TypeFor[T]())
 	ctx, cancel := s.withPatience(ctx)
 	defer cancel()
-	rows, err := s.queryWithinLimits(ctx, q.sql(strings.Join(columns, ", ")), q.parameters)
+	rows, err := s.queryWithinLimits(ctx, q, strings.Join(columns, ", "))
 	if err != nil {
 		return readError(err)
 	}
@@ -117,6 +118,7 @@ func scan[T any](ctx context.Context, s *Store, q *query, take func(T) bool) err
 			move(reflect.ValueOf(&record).Elem().Field(fields[i]), reflect.ValueOf(cell).Elem())
 		}
 		if !take(record) {
+			cancel() // or Close reads the rest
 			return nil
 		}
 	}

@@ -121,7 +121,8 @@ func keyed(app history.App, e entity) entity {
 	if e.Type != appType {
 		own = joinKey(app.ID, string(e.Type), strconv.FormatInt(e.IDPrefix, 10), e.ID)
 	}
-	flow := joinKey(orZero(app.User), orZero(app.Name), strconv.FormatInt(app.ListedAt().UnixMilli(), 10))
+	name := fmt.Sprintf("%.64s", orZero(app.Name)) // it is repeated in each entity of a list
+	flow := joinKey(orZero(app.User), name, strconv.FormatInt(app.ListedAt().UnixMilli(), 10))
 	e.Info.UID, e.Info.FromID = app.Cluster+"!"+own, app.Cluster+"!"+flow+"!"+own
 	return e
 }

@@ -14,8 +14,6 @@ import (
 )
 
 const (
-	// maxEntities is the longest list. A longer one is refused, because no client would notice a cut.
-	maxEntities = 100_000
 	// unnamedCluster is what a client sends when its cluster has no id.
 	unnamedCluster = "yarn_cluster"
 	nameTheCluster = "name the cluster in the path, or in the client's yarn.resourcemanager.cluster-id"
@@ -65,9 +63,10 @@ func (r *reader) findApp(ctx context.Context, a address) (history.App, error) {
 }
 
 // scan hands over the app's entities of a kind in the original's order, for as long as take returns true.
-func (r *reader) scan(ctx context.Context, app history.App, kind entityType, take func(entity) bool) error {
+// Only containers are many enough for a range to matter.
+func (r *reader) scan(ctx context.Context, app history.App, kind entityType, part store.ContainerRange, take func(entity) bool) error {
 	if kind == containerType {
-		return r.store.ScanContainers(ctx, app, func(c history.Container) bool { return take(keyed(app, containerEntity(c))) })
+		return r.store.ScanContainers(ctx, app, part, func(c history.Container) bool { return take(keyed(app, containerEntity(c))) })
 	}
 	attempts, err := r.store.AllAttempts(ctx, app)
 	if err != nil {
@@ -97,7 +96,7 @@ func (r *reader) find(ctx context.Context, app history.App, kind entityType, id 
 		c, err := r.store.Container(ctx, app.Cluster, containerID)
 		return keyed(app, containerEntity(c)), err
 	}
-	err = r.scan(ctx, app, kind, func(e entity) bool {
+	err = r.scan(ctx, app, kind, store.ContainerRange{}, func(e entity) bool {
 		found = e
 		return e.ID != id
 	})
@@ -128,35 +127,6 @@ func (r *reader) one(locate locator) handler {
 	}
 }
 
-func (r *reader) list(locate locator) handler {
-	return func(w http.ResponseWriter, request *http.Request) error {
-		l, err := r.lookUp(request, locate, listOptions)
-		if err != nil {
-			return err
-		}
-		p := l.parameters
-		if p.from != nil && (p.from.cluster != l.record.Cluster || p.from.app != l.app || p.from.kind != l.kind) {
-			return badParameter("fromid", errors.New("it is from a list of another cluster, application or type"))
-		}
-		var selected []entity
-		err = r.scan(request.Context(), l.record, l.kind, func(e entity) bool {
-			if (l.attempt != "" && e.Info.Parent.ID != l.attempt) || !p.selects(e) {
-				return true
-			}
-			selected = append(selected, p.trim(e))
-			return int64(len(selected)) != p.limit && len(selected) <= maxEntities
-		})
-		if err != nil {
-			return err
-		}
-		if len(selected) > maxEntities {
-			return badParameter("limit", fmt.Errorf("the list has more than %d entities: page through it with limit and fromid", maxEntities))
-		}
-		send(w, http.StatusOK, selected)
-		return nil
-	}
-}
-
 func (r *reader) entityTypes(w http.ResponseWriter, request *http.Request) error {
 	l, err := r.lookUp(request, byPath(appType), nil)
 	if err != nil {
@@ -164,7 +134,7 @@ func (r *reader) entityTypes(w http.ResponseWriter, request *http.Request) error
 	}
 	var present []entityType
 	for _, kind := range []entityType{attemptType, containerType} {
-		err := r.scan(request.Context(), l.record, kind, func(entity) bool {
+		err := r.scan(request.Context(), l.record, kind, store.ContainerRange{Limit: 1}, func(entity) bool {
 			present = append(present, kind)
 			return false
 		})

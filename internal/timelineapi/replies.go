@@ -15,7 +15,7 @@ import (
 // Other producers' text need not be valid UTF-8.
 var lenient = jsontext.AllowInvalidUTF8(true)
 
-// send streams its value, because a list can take a hundred megabytes.
+// send makes no copy of its value, because a list can take a hundred megabytes.
 func send[T any](w http.ResponseWriter, status int, value T) {
 	w.Header().Set("Content-Type", "application/json; charset=utf-8")
 	w.Header().Set("X-Content-Type-Options", "nosniff")

@@ -15,11 +15,13 @@ type reader struct {
 	mux   *http.ServeMux
 	store *store.Store
 	log   *slog.Logger
+
+	largeListTurn chan struct{}
 }
 
 // Mount adds the routes under /ws/v2/timeline.
 func Mount(mux *http.ServeMux, history *store.Store, version string, log *slog.Logger) {
-	r := &reader{mux: mux, store: history, log: log}
+	r := &reader{mux: mux, store: history, log: log, largeListTurn: make(chan struct{}, 1)}
 	r.get("", func(w http.ResponseWriter, _ *http.Request) error {
 		send(w, http.StatusOK, aboutVersion(version))
 		return nil

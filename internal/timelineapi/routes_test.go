@@ -114,6 +114,7 @@ func filled(t *testing.T) client {
 		events.New(rm, events.AttemptCreated, "appattempt_1740992400000_0002_000001", "", at(21), nil),
 		events.New(rm, events.RMActivated, "rm1", "", at(30), events.Activation{}),
 		events.New(nm, events.ContainerStarted, "container_1740992400000_0003_01_000001", "", at(31), nil),
+		events.New(nm, events.ContainerCreated, "container_1740992400000_0003_01_000001", "", at(31), nil),
 		events.New(rm, events.AppSubmitted, inTwoClusters, "", at(32), nil),
 		events.New(events.RMSource("west"), events.AppSubmitted, inTwoClusters, "", at(32), nil),
 	)
@@ -172,6 +173,8 @@ func (c client) testEntities(t *testing.T) {
 			{"id": "YARN_CONTAINER_CREATED", "timestamp": 1741000004000, "info": {}},
 			{"id": "YARN_RM_CONTAINER_CREATED", "timestamp": 1741000002000, "info": {}}]}`,
 		c.get(t, containers+"/"+firstAM+"?fields=INFO,%20events"))
+
+	assert.Contains(t, c.get(t, "/apps/"+seenByNodes+"/entities/YARN_CONTAINER?fields=INFO"), `"YARNTRAIL_INFERRED":"allocated_at`)
 
 	odd := decode[entity](t, c.get(t, containers+"/"+worker+"?fields=INFO")).Info
 	assert.Equal(t, "n2", odd["YARN_CONTAINER_ALLOCATED_HOST"])
@@ -264,11 +267,12 @@ func (c client) testErrors(t *testing.T) {
 		containers + "?limit=1;fields=ALL":                                  "400 the query string is malformed",
 		containers + "?fromid=west!" + app + "!YARN_CONTAINER!1!" + firstAM: "400 parameter fromid:",
 
-		"/apps/application_1_9/entities/YARN_CONTAINER":  "404 application_1_0009 is not in the history",
-		"/clusters/west/apps/" + app:                     "404 " + app + " is in the cluster east",
-		"/apps/" + abandoned + "/containers/" + firstAM:  "404 " + firstAM,
-		"/apps/" + app + "/appattempts/" + first + "0":   "404 appattempt_",
-		containers + "/" + firstAM + "?entityidprefix=1": "404 " + firstAM + " has the idprefix",
+		"/apps/application_1_9/entities/YARN_CONTAINER":                "404 application_1_0009 is not in the history",
+		"/clusters/west/apps/" + app:                                   "404 " + app + " is in the cluster east",
+		"/apps/" + abandoned + "/containers/" + firstAM:                "404 " + firstAM,
+		"/apps/" + app + "/appattempts/" + first + "0":                 "404 appattempt_",
+		containers + "/" + firstAM + "?entityidprefix=1":               "404 " + firstAM + " has the idprefix",
+		"/apps/" + abandoned + "/appattempts/" + first + "/containers": "404 " + first,
 		"/flows": "404 no such route",
 		"/clusters/yarn_cluster/apps/" + inTwoClusters + "/": "409 " + inTwoClusters + " is in the clusters east, west",
 	}
@@ -281,7 +285,7 @@ func (c client) testErrors(t *testing.T) {
 		status, body := c.do(t, http.MethodGet, path)
 		refusal := decode[struct{ Exception, Message, JavaClassName string }](t, body)
 		assert.Contains(t, fmt.Sprint(status, " ", refusal.Message), want, path)
-		assert.Contains(t, refusal.JavaClassName, "."+map[int]string{400: "BadRequestException", 404: "NotFoundException"}[status], path)
+		assert.Contains(t, refusal.JavaClassName, "."+map[int]string{400: "BadRequestException", 404: "NotFoundException", 409: "WebApplicationException"}[status], path)
 	}
 }
 
@@ -314,4 +318,20 @@ func TestAListIsWholeOrRefused(t *testing.T) {
 	assert.Equal(t, http.StatusBadRequest, status)
 	assert.Contains(t, body, "page through it with limit and fromid")
 	assert.Equal(t, []string{started(longest + 1).Subject}, c.ids(t, containers+"?limit=1"))
+}
+
+func TestAListOfLongDiagnosticsIsRefusedByItsSize(t *testing.T) {
+	rig.Slow(t)
+	c := client{stack.StartReader(t)}
+	end := events.Container{Outcome: events.OutcomeFailed, Diagnostics: strings.Repeat("x", 100<<10)}
+	var batch []events.Event
+	for number := range 1700 {
+		id := fmt.Sprintf("container_1740992400000_0001_01_%06d", number+1)
+		batch = append(batch, events.New(events.RMSource("east"), events.ContainerFinished, id, "", at(0), end))
+	}
+	c.Insert(t, batch...)
+	status, body := c.do(t, http.MethodGet, containers+"?fields=INFO")
+	assert.Equal(t, http.StatusBadRequest, status)
+	assert.Contains(t, body, "160 MiB")
+	assert.Len(t, c.ids(t, containers+"?fields=INFO&limit=50"), 50, "a large list gets its turn after a refused one")
 }

@@ -57,7 +57,7 @@ func appEntity(app history.App, attempts []history.Attempt) entity {
 	}
 	details.State, details.Diagnostics = stateOf(app.State, app.Diagnostics)
 	// The client shows any app with an end as FINISHED, so only the final status can tell of a failure.
-	if (details.State == history.Failed || details.State == history.Killed) && cmp.Or(details.FinalStatus, events.StatusUndefined) == events.StatusUndefined {
+	if (details.State == history.Failed || details.State == history.Killed) && cmp.Or(details.FinalStatus, events.FinalStatusUndefined) == events.FinalStatusUndefined {
 		details.FinalStatus = events.FinalStatus(details.State)
 	}
 	var launchedAt *time.Time
@@ -88,12 +88,13 @@ type attemptInfo struct {
 
 	AMExitStatus *events.ExitStatus `json:"YARNTRAIL_AM_EXIT_STATUS,omitzero"`
 	Counts       *bool              `json:"YARNTRAIL_COUNTS_TOWARD_MAX_ATTEMPTS,omitzero"`
+	Inferred     string             `json:"YARNTRAIL_INFERRED,omitzero"`
 }
 
 func attemptEntity(attempt history.Attempt, trackingURL *string) entity {
 	details := &attemptInfo{
 		MasterContainer: attempt.AMContainerID, MasterNode: attempt.AMNode, TrackingURL: trackingURL,
-		AMExitStatus: attempt.AMExitStatus, Counts: attempt.CountsTowardMaxAttempts,
+		AMExitStatus: attempt.AMExitStatus, Counts: attempt.CountsTowardMaxAttempts, Inferred: strings.Join(attempt.Inferred, ","),
 	}
 	details.State, details.Diagnostics = stateOf(attempt.State, attempt.Diagnostics)
 	details.Host, _ = splitNode(attempt.AMNode)
@@ -117,15 +118,16 @@ type containerInfo struct {
 	Diagnostics  *string            `json:"YARN_CONTAINER_DIAGNOSTICS_INFO,omitzero"`
 	FinishedTime *int64             `json:"YARN_CONTAINER_FINISHED_TIME,omitzero"`
 
-	Outcome *events.Outcome `json:"YARNTRAIL_OUTCOME,omitzero"`
-	Started *bool           `json:"YARNTRAIL_STARTED,omitzero"`
-	IsAM    *bool           `json:"YARNTRAIL_IS_AM,omitzero"`
+	Outcome  *events.Outcome `json:"YARNTRAIL_OUTCOME,omitzero"`
+	Started  *bool           `json:"YARNTRAIL_STARTED,omitzero"`
+	IsAM     *bool           `json:"YARNTRAIL_IS_AM,omitzero"`
+	Inferred string          `json:"YARNTRAIL_INFERRED,omitzero"`
 }
 
 func containerEntity(c history.Container) entity {
 	details := &containerInfo{
 		MemoryMB: javaInt(c.MemoryMB), Vcores: javaInt(c.Vcores), State: "NEW", ExitStatus: c.ExitStatus, Diagnostics: c.Diagnostics,
-		FinishedTime: millis(c.FinishedAt), Outcome: c.Outcome, Started: c.Started, IsAM: c.IsAM,
+		FinishedTime: millis(c.FinishedAt), Outcome: c.Outcome, Started: c.Started, IsAM: c.IsAM, Inferred: strings.Join(c.Inferred, ","),
 	}
 	details.Host, details.Port = splitNode(c.Node)
 	if c.Outcome != nil {

@@ -11,7 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/test/hadoop"
+	"github.com/yarntrail/yarntrail/test/stack"
 )
 
 // Hadoop's own yarn commands, about apps that the RM has forgotten. The right values are those that the RM gave before.
@@ -43,6 +45,7 @@ func (s *site) checkYarnCommands(t *testing.T) {
 			})}
 			t.Run("preempted AM", y.aboutPreemptedAM)
 			t.Run("many containers", y.aboutManyContainers)
+			t.Run("ordinary worker", y.aboutOrdinaryWorker)
 			t.Run("failed", y.aboutFailedApp)
 			t.Run("abandoned", y.aboutAbandonedApp)
 		})
@@ -149,6 +152,18 @@ func (y yarn) aboutManyContainers(t *testing.T) {
 		}
 	}
 	y.checkContainer(t, app, unstarted, "released")
+}
+
+// Only its node reports it, so its times are the node's.
+func (y yarn) aboutOrdinaryWorker(t *testing.T) {
+	app := y.story("success")
+	id := app.ordinary[0]
+	record := stack.Get[history.Container](t, y.history.Client, "/containers/"+id+"?cluster="+followed)
+	require.Equal(t, []string{history.NM}, record.SeenBy)
+	fields{
+		"Container-Id": id, "State": "COMPLETE", "Host": app.containers[id]["node"],
+		"Start-Time": record.AllocatedAt.UnixMilli(), "Finish-Time": record.FinishedAt.UnixMilli(),
+	}.check(t, id, y.status(t, "container", id))
 }
 
 // Its AMs died before they registered.
