@@ -55,14 +55,25 @@ func (b *batcher) run(ctx context.Context, chunks <-chan []record) error {
 	return b.flush(ctx)
 }
 
-// dueAt lets a batch that grows quickly go on growing, until its records pause.
+// dueAt lets a batch go on growing while it takes in a backlog, until its records pause.
 func (b *batcher) dueAt() time.Time {
 	due := b.openedAt.Add(b.config.BatchWait)
-	const backlog, pause = 2000, 50 * time.Millisecond
-	if soon := time.Now().Add(pause); len(b.records) >= backlog && soon.After(due) && time.Since(b.openedAt) < catchUpWait {
+	const pause = 50 * time.Millisecond
+	if soon := time.Now().Add(pause); soon.After(due) && time.Since(b.openedAt) < catchUpWait && b.behind() {
 		return soon
 	}
 	return due
+}
+
+// behind goes by what Kafka still holds, because the records of a busy cluster never pause.
+func (b *batcher) behind() bool {
+	const backlog = 1000
+	var unread int64
+	for _, i := range b.last {
+		last := &b.records[i].message
+		unread += max(0, last.HighWaterMark-last.Offset-1)
+	}
+	return unread >= backlog
 }
 
 func (b *batcher) add(ctx context.Context, chunk []record) error {

@@ -47,14 +47,19 @@ func (c cost) String() string {
 		c.cpu(), c.collectorCPU, c.clickhouseCPU, float64(*eventCount)/c.cpu(), c.seconds, c.collectorMB, c.clickhouseMB)
 }
 
+// median is the run with the median CPU, and the highest peaks of any run.
 func median(costs []cost) cost {
-	return slices.SortedFunc(slices.Values(costs), func(a, b cost) int { return int((a.cpu() - b.cpu()) * 1000) })[len(costs)/2]
+	middle := slices.SortedFunc(slices.Values(costs), func(a, b cost) int { return int((a.cpu() - b.cpu()) * 1000) })[len(costs)/2]
+	for _, c := range costs {
+		middle.collectorMB, middle.clickhouseMB = max(middle.collectorMB, c.collectorMB), max(middle.clickhouseMB, c.clickhouseMB)
+	}
+	return middle
 }
 
 func BenchmarkCollectorBesideKafkaEngine(b *testing.B) {
 	binary := rig.Binary(b, "collector")
 	topic := rig.StartKafka(b).Topic()
-	jsonBytes := fill(b, topic, *eventCount)
+	jsonBytes := fill(b, topic, history(), *eventCount, fullBatch)
 
 	var ours, engines []cost
 	var want, sizes string

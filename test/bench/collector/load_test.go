@@ -1,6 +1,7 @@
 package collector_test
 
 import (
+	"iter"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -18,20 +19,27 @@ import (
 // shuffleWindow is about three seconds of the history, within which events arrive in any order.
 const shuffleWindow = 5000
 
-// fill writes the workload to a new topic, as events.Producer would, and returns the size of its JSON.
-func fill(tb testing.TB, topic rig.Topic, count int) (jsonBytes int) {
+// fullBatch is what events.Producer sends at once when it has a backlog.
+const fullBatch = 128
+
+func history() iter.Seq[events.Event] {
+	return workload.New(workload.Config{Seed: 1, Nodes: 10_000, Rate: 500}).Events("prod", rmlog.Edge)
+}
+
+// fill writes events to a new topic in batches of a size, and returns the size of their JSON.
+func fill(tb testing.TB, topic rig.Topic, source iter.Seq[events.Event], count, batchSize int) (jsonBytes int) {
 	tb.Helper()
 	bench.CreateTopic(tb, topic)
 	writer := &kafka.Writer{
 		Addr: kafka.TCP(topic.Brokers...), Topic: topic.Name, Transport: &kafka.Transport{MetadataTTL: time.Second},
 		Balancer: kafka.Murmur2Balancer{}, RequiredAcks: kafka.RequireAll, MaxAttempts: 30,
-		Compression: kafka.Snappy, BatchSize: 128, BatchBytes: 900 << 10, BatchTimeout: 5 * time.Millisecond,
+		Compression: kafka.Snappy, BatchSize: batchSize, BatchBytes: 900 << 10, BatchTimeout: 5 * time.Millisecond,
 	}
 	defer writer.Close()
 
 	random := rand.New(rand.NewPCG(1, 1))
 	var window []kafka.Message
-	for e := range workload.New(workload.Config{Seed: 1, Nodes: 10_000, Rate: 500}).Events("prod", rmlog.Edge) {
+	for e := range source {
 		converted, err := e.CloudEvent()
 		require.NoError(tb, err)
 		message, err := events.Encode(converted, events.Structured)

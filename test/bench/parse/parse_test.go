@@ -126,7 +126,8 @@ func compare(b *testing.B, daemon workload.Daemon) {
 	small := &side{name: "parse a tenth", args: []string{self, "-parse", tenth}}
 	parsed := &side{name: "parse", args: []string{self, "-parse", whole, "-profiles", *profiles}}
 	imported := &side{name: "import a tenth", args: []string{self, "-import", tenth}}
-	sides := []*side{fixed, small, parsed, extended, imported}
+	importedWhole := &side{name: "import", args: []string{self, "-import", whole}}
+	sides := []*side{fixed, small, parsed, extended, imported, importedWhole}
 	for range bench.Runs {
 		for _, s := range sides {
 			command := exec.Command(s.args[0], s.args[1:]...)
@@ -139,6 +140,7 @@ func compare(b *testing.B, daemon workload.Daemon) {
 	}
 	require.Positive(b, parsed.count)
 	require.Equal(b, small.count, imported.count)
+	require.Equal(b, parsed.count, importedWhole.count)
 	require.Equal(b, fixed.count, extended.count)
 
 	lines := countLines(b, whole)

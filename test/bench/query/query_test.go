@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/rmlog"
+	"github.com/yarntrail/yarntrail/test/bench"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
 	"github.com/yarntrail/yarntrail/test/workload"
@@ -81,10 +81,14 @@ func copyHistory(b *testing.B, seed *stack.Reader, timestamp string, days int) *
 			renamed("app_id"), renamed("id"), renamed("subject"), back,
 			renamed("data"), seedDate, seedStart.AddDate(0, 0, -back).Format(time.DateOnly), seed.Database.Name)
 	}
+	awaitMerges(b, r)
+	return r
+}
+
+func awaitMerges(b *testing.B, r *stack.Reader) {
 	for number(b, r, "SELECT count() FROM system.merges") > 0 {
 		time.Sleep(time.Second)
 	}
-	return r
 }
 
 func number(b *testing.B, r *stack.Reader, query string) (value uint64) {
@@ -92,8 +96,9 @@ func number(b *testing.B, r *stack.Reader, query string) (value uint64) {
 	return value
 }
 
-// ingest adds the next day's events to every history, until it is stopped.
-func ingest(b *testing.B, histories []*stack.Reader) (stop func()) {
+// ingest adds the next day's events to every history, until it is stopped. A busy machine falls short of the rate, so stop returns the true one.
+func ingest(b *testing.B, histories []*stack.Reader) (stop func() float64) {
+	start, sent := time.Now(), 0
 	ctx, cancel := context.WithCancel(b.Context())
 	done := make(chan struct{})
 	go func() {
@@ -108,7 +113,7 @@ func ingest(b *testing.B, histories []*stack.Reader) (stop func()) {
 			for _, r := range histories {
 				r.Insert(b, batch...)
 			}
-			batch = nil
+			batch, sent = nil, sent+len(batch)
 			select {
 			case <-ctx.Done():
 				return
@@ -116,9 +121,10 @@ func ingest(b *testing.B, histories []*stack.Reader) (stop func()) {
 			}
 		}
 	}()
-	return func() {
+	return func() float64 {
 		cancel()
 		<-done
+		return float64(sent) / time.Since(start).Seconds()
 	}
 }
 
@@ -135,34 +141,46 @@ func BenchmarkLatencyAtTenTimesTheHistory(b *testing.B) {
 	timestamp := strings.Split(failed, "_")[1]
 	histories := []*stack.Reader{copyHistory(b, seed, timestamp, 1), copyHistory(b, seed, timestamp, *days)}
 	app := "/apps/" + strings.Replace(failed, timestamp, fmt.Sprint(copyPrefix+copyPrefix/1000), 1)
-	paths := []string{app, app + "/containers", app + "/explanation", "/apps", "/reports/usage?" + probedDay}
+	containers := stack.All[history.Container](b, histories[0].Client, app+"/containers?limit=1000")
+	container := "/containers/" + containers[0].ID
+	fmt.Println("the probed app has", len(containers), "containers")
+	paths := []string{app, container, app + "/containers", app + "/explanation", "/apps", "/reports/usage?" + probedDay}
 
 	for _, r := range histories {
 		fmt.Printf("%d events, %d apps\n", number(b, r, "SELECT count() FROM event_log"), number(b, r, "SELECT uniqExact(app_id) FROM app_facts"))
 	}
-	const rowsRead = "SELECT value FROM system.events WHERE event = 'SelectedRows'"
-	rows := map[string][]uint64{}
-	for _, path := range paths {
-		for _, r := range histories {
-			before := number(b, r, rowsRead)
-			fetch(b, r, path)
-			rows[path] = append(rows[path], number(b, r, rowsRead)-before)
-		}
-	}
 
-	defer ingest(b, histories)()
-	fmt.Println("| request | small, ms | large, ms | growth | rows read, small | rows read, large |")
+	stop, times := ingest(b, histories), map[string][2][]time.Duration{}
 	for _, path := range paths {
-		var times [2][]time.Duration
+		var runs [2][]time.Duration
 		for range *rounds {
 			for i, r := range histories {
-				times[i] = append(times[i], fetch(b, r, path))
+				runs[i] = append(runs[i], fetch(b, r, path))
 			}
 		}
-		slices.Sort(times[0])
-		slices.Sort(times[1])
-		small, large := times[0][*rounds/2], times[1][*rounds/2]
-		fmt.Printf("| %s | %d | %d | %.2f | %d | %d |\n", strings.Replace(path, app, "/apps/{id}", 1),
-			small.Milliseconds(), large.Milliseconds(), float64(large)/float64(small), rows[path][0], rows[path][1])
+		times[path] = runs
 	}
+	fmt.Printf("each history took in %.0f events a second; load %s\n", stop(), bench.Load())
+	awaitMerges(b, seed)
+
+	fmt.Println("| request | small, ms | large, ms | growth | rows read, small | rows read, large | ClickHouse CPU, small | large |")
+	names := strings.NewReplacer(app, "/apps/{id}", container, "/containers/{id}")
+	for _, path := range paths {
+		small, large := bench.Quantile(times[path][0], .5), bench.Quantile(times[path][1], .5)
+		smallRows, smallCPU := work(b, histories[0], path)
+		largeRows, largeCPU := work(b, histories[1], path)
+		fmt.Printf("| %s | %d | %d | %.2f | %d | %d | %d | %d |\n", names.Replace(path), small.Milliseconds(), large.Milliseconds(),
+			float64(large)/float64(small), smallRows, largeRows, smallCPU.Milliseconds(), largeCPU.Milliseconds())
+	}
+}
+
+// work reads the server's counters, so it needs the ingest to have stopped. The ingest's small parts are still there.
+func work(b *testing.B, r *stack.Reader, path string) (rows uint64, cpu time.Duration) {
+	const (
+		rowsRead = "SELECT value FROM system.events WHERE event = 'SelectedRows'"
+		micros   = "SELECT sum(value) FROM system.events WHERE event IN ('UserTimeMicroseconds', 'SystemTimeMicroseconds')"
+	)
+	microsBefore, rowsBefore := number(b, r, micros), number(b, r, rowsRead)
+	fetch(b, r, path)
+	return number(b, r, rowsRead) - rowsBefore, time.Duration(number(b, r, micros)-microsBefore) * time.Microsecond
 }
