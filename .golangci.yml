@@ -74,6 +74,7 @@ linters:
             - github.com/yarntrail/yarntrail/events
             - github.com/yarntrail/yarntrail/internal/follow
             - github.com/yarntrail/yarntrail/internal/importer
+            - github.com/yarntrail/yarntrail/internal/kerberos
             - github.com/yarntrail/yarntrail/internal/logfiles
             - github.com/yarntrail/yarntrail/internal/logrecord
             - github.com/yarntrail/yarntrail/internal/nmlog

@@ -10,9 +10,9 @@ GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v
 test: test-servers
 	$(MAKE) test-live
 
-# Every suite but the live one. Each package starts servers of its own, and mostly waits for them.
+# Every suite but the live one. Each package starts servers of its own, and mostly waits for them. The longest start first.
 test-servers:
-	PATH="$(DEPLOY_TOOLS)/bin:$$PATH" go test -p 2 -parallel 4 -timeout 20m $$(go list ./... | grep -v /test/live$$)
+	PATH="$(DEPLOY_TOOLS)/bin:$$PATH" go test -p 3 -parallel 4 -timeout 20m ./test/e2e ./test/faults ./test/security $$(go list ./... | grep -v /test/live$$)
 
 # The real binaries under a seeded schedule of faults. A long run: make test-faults FAULTS=200 SEED=7
 test-faults:

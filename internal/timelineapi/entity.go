@@ -43,9 +43,10 @@ func (e entity) alone(userAgent string) entity {
 
 // info has at most one kind of details.
 type info struct {
-	UID    string      `json:"UID"`
-	FromID string      `json:"FROM_ID"`
-	Parent *identifier `json:"SYSTEM_INFO_PARENT_ENTITY,omitzero"`
+	UID      string      `json:"UID"`
+	FromID   string      `json:"FROM_ID"`
+	Parent   *identifier `json:"SYSTEM_INFO_PARENT_ENTITY,omitzero"`
+	Inferred string      `json:"YARNTRAIL_INFERRED,omitzero"`
 
 	App       *appInfo       `json:",embed"` //nolint:staticcheck // it does not know this option of go-json-experiment
 	Attempt   *attemptInfo   `json:",embed"` //nolint:staticcheck // it does not know this option of go-json-experiment

@@ -174,7 +174,7 @@ func (c client) testEntities(t *testing.T) {
 			{"id": "YARN_RM_CONTAINER_CREATED", "timestamp": 1741000002000, "info": {}}]}`,
 		c.get(t, containers+"/"+firstAM+"?fields=INFO,%20events"))
 
-	assert.Contains(t, c.get(t, "/apps/"+seenByNodes+"/entities/YARN_CONTAINER?fields=INFO"), `"YARNTRAIL_INFERRED":"allocated_at`)
+	assert.Contains(t, c.get(t, "/apps/"+seenByNodes+"/entities/YARN_CONTAINER?fields=INFO"), `"YARNTRAIL_INFERRED":"node,allocated_at"`)
 
 	odd := decode[entity](t, c.get(t, containers+"/"+worker+"?fields=INFO")).Info
 	assert.Equal(t, "n2", odd["YARN_CONTAINER_ALLOCATED_HOST"])

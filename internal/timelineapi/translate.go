@@ -88,20 +88,19 @@ type attemptInfo struct {
 
 	AMExitStatus *events.ExitStatus `json:"YARNTRAIL_AM_EXIT_STATUS,omitzero"`
 	Counts       *bool              `json:"YARNTRAIL_COUNTS_TOWARD_MAX_ATTEMPTS,omitzero"`
-	Inferred     string             `json:"YARNTRAIL_INFERRED,omitzero"`
 }
 
 func attemptEntity(attempt history.Attempt, trackingURL *string) entity {
 	details := &attemptInfo{
 		MasterContainer: attempt.AMContainerID, MasterNode: attempt.AMNode, TrackingURL: trackingURL,
-		AMExitStatus: attempt.AMExitStatus, Counts: attempt.CountsTowardMaxAttempts, Inferred: strings.Join(attempt.Inferred, ","),
+		AMExitStatus: attempt.AMExitStatus, Counts: attempt.CountsTowardMaxAttempts,
 	}
 	details.State, details.Diagnostics = stateOf(attempt.State, attempt.Diagnostics)
 	details.Host, _ = splitNode(attempt.AMNode)
 	e := entity{
 		ID: attempt.ID, Type: attemptType, IDPrefix: math.MaxInt64 - int64(attempt.Number),
 		CreatedTime: millis(cmp.Or(attempt.RegisteredAt, attempt.CreatedAt)),
-		Info:        info{Parent: &identifier{Type: appType, ID: attempt.AppID}, Attempt: details},
+		Info:        info{Parent: &identifier{Type: appType, ID: attempt.AppID}, Attempt: details, Inferred: strings.Join(attempt.Inferred, ",")},
 	}
 	e.happened("YARN_APPLICATION_ATTEMPT_REGISTERED", attempt.RegisteredAt)
 	e.happened("YARN_APPLICATION_ATTEMPT_FINISHED", attempt.FinishedAt)
@@ -118,16 +117,15 @@ type containerInfo struct {
 	Diagnostics  *string            `json:"YARN_CONTAINER_DIAGNOSTICS_INFO,omitzero"`
 	FinishedTime *int64             `json:"YARN_CONTAINER_FINISHED_TIME,omitzero"`
 
-	Outcome  *events.Outcome `json:"YARNTRAIL_OUTCOME,omitzero"`
-	Started  *bool           `json:"YARNTRAIL_STARTED,omitzero"`
-	IsAM     *bool           `json:"YARNTRAIL_IS_AM,omitzero"`
-	Inferred string          `json:"YARNTRAIL_INFERRED,omitzero"`
+	Outcome *events.Outcome `json:"YARNTRAIL_OUTCOME,omitzero"`
+	Started *bool           `json:"YARNTRAIL_STARTED,omitzero"`
+	IsAM    *bool           `json:"YARNTRAIL_IS_AM,omitzero"`
 }
 
 func containerEntity(c history.Container) entity {
 	details := &containerInfo{
 		MemoryMB: javaInt(c.MemoryMB), Vcores: javaInt(c.Vcores), State: "NEW", ExitStatus: c.ExitStatus, Diagnostics: c.Diagnostics,
-		FinishedTime: millis(c.FinishedAt), Outcome: c.Outcome, Started: c.Started, IsAM: c.IsAM, Inferred: strings.Join(c.Inferred, ","),
+		FinishedTime: millis(c.FinishedAt), Outcome: c.Outcome, Started: c.Started, IsAM: c.IsAM,
 	}
 	details.Host, details.Port = splitNode(c.Node)
 	if c.Outcome != nil {
@@ -138,7 +136,7 @@ func containerEntity(c history.Container) entity {
 	id, _ := events.ParseContainerID(c.ID) // the collector stores no other
 	e := entity{
 		ID: c.ID, Type: containerType, IDPrefix: math.MaxInt64 - (int64(id.Epoch)<<40 + id.Number), CreatedTime: millis(c.AllocatedAt),
-		Info: info{Parent: &identifier{Type: attemptType, ID: c.AttemptID}, Container: details},
+		Info: info{Parent: &identifier{Type: attemptType, ID: c.AttemptID}, Container: details, Inferred: strings.Join(c.Inferred, ",")},
 	}
 	// The client reads a container's times from these two alone.
 	e.happened("YARN_RM_CONTAINER_CREATED", c.AllocatedAt)

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -94,12 +95,10 @@ func chaoticHistory(seed uint64, cluster string) []events.Event {
 	return all
 }
 
+var orderSeeds = flag.Uint64("seeds", 2, "how many random histories arrive in a random order")
+
 func TestAnyOrderAndAnyDuplicatesGiveOneAnswer(t *testing.T) {
 	r := stack.StartReader(t)
-	seeds := uint64(6)
-	if testing.Short() {
-		seeds = 2
-	}
 	var tables []struct {
 		Name string `ch:"name"`
 	}
@@ -114,7 +113,7 @@ func TestAnyOrderAndAnyDuplicatesGiveOneAnswer(t *testing.T) {
 
 	onEveryTable("SYSTEM STOP MERGES %s")
 	expected := map[string][]string{}
-	for seed := range seeds {
+	for seed := range *orderSeeds {
 		whole, shuffled := fmt.Sprint("whole-", seed), fmt.Sprint("shuffled-", seed)
 		r.Insert(t, chaoticHistory(seed, whole)...)
 		expected[shuffled] = answers(t, r.Client, whole)

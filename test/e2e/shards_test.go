@@ -262,25 +262,6 @@ func TestTwoShardsAnswerAsOneServer(t *testing.T) {
 		sameAnswers(t, one.Client, sharded.Client, wholeLists...)
 	})
 
-	t.Run("a collector stores a backlog of many blocks", func(t *testing.T) {
-		const count = 12_000
-		var backlog []events.Event
-		for n := range count {
-			backlog = append(backlog, events.New(events.NMSource("backlog", "a"), events.ContainerStarted, containerID(n%20+1, 1, n+1), "",
-				time.Date(2025, 3, 3, 9, 0, 0, 0, time.UTC), nil))
-		}
-		one.Insert(t, backlog...)
-		topic := rig.Kafka(t)
-		rig.Start(t, exec.Command(rig.Binary(t, "collector"), "--kafka", topic.Brokers[0], "--topic", topic.Name, "--group", topic.Name,
-			"--clickhouse", hosts.dsn(0, "writer", "history"), "--clickhouse-cluster", "main", "--batch-wait", "5s")).WaitFor(t, "joined the consumer group")
-		producer := events.NewProducer(events.ProducerConfig{Brokers: topic.Brokers, Topic: topic.Name})
-		defer producer.Close()
-		require.NoError(t, producer.Send(ctx, backlog...))
-		require.EventuallyWithT(t, func(c *assert.CollectT) {
-			assert.Equal(c, fmt.Sprint(count), rig.SQL(t, hosts.servers[1], "SELECT count() FROM history.containers WHERE cluster = 'backlog' AND started"))
-		}, time.Minute, time.Second)
-	})
-
 	t.Run("while a shard is down nothing is acknowledged or answered", func(t *testing.T) {
 		require.NoError(t, hosts.servers[1].Stop())
 		var batch store.Batch
@@ -335,5 +316,23 @@ func TestTwoShardsAnswerAsOneServer(t *testing.T) {
 		assert.Positive(t, removed[0])
 		assert.Equal(t, removed[0], removed[1])
 		sameAnswers(t, one.Client, sharded.Client, wholeLists...)
+	})
+
+	t.Run("a collector stores a backlog of many blocks", func(t *testing.T) {
+		const count = 12_000
+		var backlog []events.Event
+		for n := range count {
+			backlog = append(backlog, events.New(events.NMSource("backlog", "a"), events.ContainerStarted, containerID(n%20+1, 1, n+1), "",
+				time.Date(2025, 3, 3, 9, 0, 0, 0, time.UTC), nil))
+		}
+		topic := rig.Kafka(t)
+		rig.Start(t, exec.Command(rig.Binary(t, "collector"), "--kafka", topic.Brokers[0], "--topic", topic.Name, "--group", topic.Name,
+			"--clickhouse", hosts.dsn(0, "writer", "history"), "--clickhouse-cluster", "main", "--batch-wait", "5s")).WaitFor(t, "joined the consumer group")
+		producer := events.NewProducer(events.ProducerConfig{Brokers: topic.Brokers, Topic: topic.Name})
+		defer producer.Close()
+		require.NoError(t, producer.Send(ctx, backlog...))
+		require.EventuallyWithT(t, func(c *assert.CollectT) {
+			assert.Equal(c, fmt.Sprint(count), rig.SQL(t, hosts.servers[1], "SELECT count() FROM history.containers WHERE cluster = 'backlog' AND started"))
+		}, time.Minute, time.Second)
 	})
 }

@@ -18,7 +18,7 @@ func Binary(t testing.TB, name string) string {
 	needMain(t)
 	path := filepath.Join(shared.dir, "bin", name)
 	build, _ := builds.LoadOrStore(name, sync.OnceValue(func() error {
-		command := exec.Command("go", "build", "-buildvcs=false", "-o", path, "github.com/yarntrail/yarntrail/cmd/"+name)
+		command := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-w", "-o", path, "github.com/yarntrail/yarntrail/cmd/"+name)
 		command.Dir = shared.packageDir
 		if output, err := command.CombinedOutput(); err != nil {
 			return fmt.Errorf("build %s: %w\n%s", name, err, output)
