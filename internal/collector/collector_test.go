@@ -299,6 +299,7 @@ func TestPrepareWaitsForAServerButNotForAPassword(t *testing.T) {
 }
 
 func TestEventsOlderThanTheRetentionAreWarnedOfSparingly(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	for retention, warnings := range map[time.Duration]int{0: 0, time.Hour: 1, 200 * 365 * 24 * time.Hour: 0} {
 		f := prepared(t, Config{Partitions: 1, BatchSize: 1, Retention: retention})

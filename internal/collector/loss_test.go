@@ -11,6 +11,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/test/rig"
 )
 
 // readAndStopped has stored n events, and goes on as a new process would.
@@ -110,6 +111,7 @@ func TestARecreatedTopicIsAGapAndIsReadFromItsStart(t *testing.T) {
 }
 
 func TestATopicRecreatedUnderARunningCollectorIsAGap(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	f := readAndStopped(t, 5)
 	f.start()
@@ -125,6 +127,7 @@ func TestATopicRecreatedUnderARunningCollectorIsAGap(t *testing.T) {
 }
 
 func TestNewPartitionsAreReadAndReported(t *testing.T) {
+	rig.Slow(t)
 	reader := meter(t)
 	f := readAndStopped(t, 5)
 	f.start()

@@ -17,6 +17,7 @@ import (
 	"go.opentelemetry.io/otel/sdk/trace/tracetest"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/test/rig"
 )
 
 // meter measures the collectors that are made after the call.
@@ -67,6 +68,7 @@ func (f *fixture) write(messages ...kafka.Message) {
 }
 
 func TestMetricsFollowAnOutage(t *testing.T) {
+	rig.Slow(t)
 	reader := meter(t)
 	f := prepared(t, Config{Partitions: 1})
 	assert.Subset(t, measure(t, reader), map[string]float64{"events": 0, "rejects kind=refused": 0, "gaps kind=topic_reset": 0, "errors step=commit": 0})

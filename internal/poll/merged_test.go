@@ -14,6 +14,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
 )
 
@@ -115,6 +116,7 @@ func reconciled(t *testing.T, appState, attemptState string, finishedTime int64)
 }
 
 func TestAnAppThatTheLogNeverShowed(t *testing.T) {
+	rig.Slow(t)
 	r := stack.StartReader(t)
 	r.Insert(t, reconciled(t, "RUNNING", "RUNNING", 0)...)
 	got := stack.Get[history.App](t, r.Client, "/apps/"+appID)
@@ -204,6 +206,7 @@ func TestAWaitingAppKeepsItsReasonUnderTheNextRM(t *testing.T) {
 }
 
 func TestAListRestoresTheStateAfterAGap(t *testing.T) {
+	rig.Slow(t)
 	gap := rmLogged(events.GapFound, "rm1", 5*time.Minute, events.Gap{Kind: events.GapLogLost, Since: epoch.Add(time.Minute), Until: epoch.Add(5 * time.Minute)})
 	for _, state := range []history.State{history.Running, history.Accepted} {
 		r := stack.StartReader(t)

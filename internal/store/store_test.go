@@ -65,6 +65,7 @@ const (
 )
 
 func TestRetentionRemovesWholeEndedApps(t *testing.T) {
+	rig.Slow(t)
 	r, ctx := stack.StartReader(t), t.Context()
 	r.Insert(t, life("a", 1, day(1), day(2))...)
 	r.Insert(t, life("a", 2, day(1), day(20))...)
@@ -97,6 +98,7 @@ func TestRetentionRemovesWholeEndedApps(t *testing.T) {
 }
 
 func TestRetentionSparesAnAppWhoseEventsAreStillArriving(t *testing.T) {
+	rig.Slow(t)
 	r := stack.StartReader(t)
 	whole := life("a", 1, day(1), day(2))
 	r.Insert(t, whole[0], whole[len(whole)-1]) // an ended container, ahead of the RM's word that its app runs
@@ -134,6 +136,7 @@ func TestDeleteClusterLeavesTheOthers(t *testing.T) {
 }
 
 func TestCollectorsCanMigrateAtOnce(t *testing.T) {
+	rig.Slow(t)
 	database := rig.ClickHouse(t)
 	var collectors errgroup.Group
 	for range 6 {
@@ -202,6 +205,7 @@ func TestRejectsAreServedOnceWithTheirBytes(t *testing.T) {
 }
 
 func TestListsReachBackThroughAnyLengthOfHistory(t *testing.T) {
+	rig.Slow(t)
 	r := stack.StartReader(t)
 	const apps = 1500
 	var batch []events.Event

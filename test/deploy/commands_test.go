@@ -17,6 +17,7 @@ import (
 func closedPort(t *testing.T) string { return fmt.Sprint("127.0.0.1:", rig.FreePort(t)) }
 
 func TestEveryHelpHasAnExample(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	for _, name := range []string{
 		"publisher", "publisher rm", "publisher nm", "publisher import", "query",
@@ -30,6 +31,7 @@ func TestEveryHelpHasAnExample(t *testing.T) {
 }
 
 func TestAMistakeGivesOneLineThatSaysWhatToFix(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	dir, closed := host(t), closedPort(t)
 	logs := dir + "/var/log/hadoop-yarn"

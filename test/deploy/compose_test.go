@@ -14,6 +14,7 @@ import (
 )
 
 func TestComposeConfiguresTheBinaries(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	dir := t.TempDir()
 	// config only reads the file. The socket does not exist.

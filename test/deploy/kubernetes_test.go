@@ -91,6 +91,7 @@ type object struct {
 }
 
 func TestManifestsConfigureTheBinaries(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	manifests := render(t)
 	assertVariablesExist(t, manifests+read(t, root, "k8s/example/site.env"))

@@ -70,6 +70,7 @@ func TestACrashedServiceIsRestarted(t *testing.T) {
 }
 
 func TestSystemdAcceptsTheUnits(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	analyze, dir := rig.Need(t, "systemd-analyze"), t.TempDir()
 	require.NoError(t, os.CopyFS(dir, os.DirFS(units)))

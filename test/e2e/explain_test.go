@@ -14,6 +14,7 @@ import (
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/rmlog"
+	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
 )
 
@@ -35,6 +36,7 @@ func why(t *testing.T, c stack.Client, cluster, app string) (judgement, text str
 }
 
 func TestEverySampleAppIsExplained(t *testing.T) {
+	rig.Slow(t)
 	s := stack.Start(t)
 	s.Import(t, "sample", rmlog.All, sampleLogs)
 	const fine = "succeeded none"
@@ -279,6 +281,7 @@ var fieldCases = []struct {
 }
 
 func TestFieldCasesAreExplained(t *testing.T) {
+	rig.Slow(t)
 	r := stack.StartReader(t)
 	var batch []events.Event
 	for _, c := range fieldCases {

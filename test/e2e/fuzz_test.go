@@ -17,6 +17,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
 )
 
@@ -67,6 +68,7 @@ func mutated(t *testing.T, random *rand.Rand, e events.Event) kafka.Message {
 
 // A view that throws on an accepted event would cost the collector a batch, or every reader an answer.
 func TestWhateverDecodeAcceptsCanBeStoredAndRead(t *testing.T) {
+	rig.Slow(t)
 	reader, random := stack.StartReader(t), rand.New(rand.NewPCG(1, 2))
 	rm, now := events.RMSource("c"), time.Date(2025, 3, 3, 9, 0, 0, 0, time.UTC)
 	originals := append(chaoticHistory(1, "c"),

@@ -18,6 +18,7 @@ import (
 )
 
 func TestKcatReachesUp(t *testing.T) {
+	rig.Slow(t)
 	rig.Need(t, "kcat")
 	process := readyUp(t, t.TempDir())
 	kafka := process.WaitFor(t, `^kafka: (\S+) (\S+)$`)
@@ -25,6 +26,7 @@ func TestKcatReachesUp(t *testing.T) {
 }
 
 func TestTheManualsProducersWork(t *testing.T) {
+	rig.Slow(t)
 	rig.Need(t, "kcat")
 	const app = "application_1700000000000_0042"
 	up := readyUp(t, t.TempDir())

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
 )
 
@@ -98,6 +99,7 @@ func chaoticHistory(seed uint64, cluster string) []events.Event {
 var orderSeeds = flag.Uint64("seeds", 2, "how many random histories arrive in a random order")
 
 func TestAnyOrderAndAnyDuplicatesGiveOneAnswer(t *testing.T) {
+	rig.Slow(t)
 	r := stack.StartReader(t)
 	var tables []struct {
 		Name string `ch:"name"`

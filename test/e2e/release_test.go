@@ -106,6 +106,7 @@ func checkAnswers(t *testing.T, dir string, sql func(query string) string) {
 }
 
 func TestWhatEachReleaseStoredStillOpens(t *testing.T) {
+	rig.Slow(t)
 	archives, err := filepath.Glob(filepath.Join(releases, "*", "site.tar.gz"))
 	require.NoError(t, err)
 	require.NotEmpty(t, archives)

@@ -15,10 +15,12 @@ import (
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/rmlog"
+	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
 )
 
 func TestReportsOnTheSample(t *testing.T) {
+	rig.Slow(t)
 	s := stack.Start(t)
 	s.Import(t, "sample", rmlog.All, "../../examples/logs")
 

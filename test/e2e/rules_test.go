@@ -94,6 +94,7 @@ func threeKindsOfFailure(b *logbook) {
 
 // The rules hold with the default, edge-only RM publisher.
 func TestFiveRules(t *testing.T) {
+	rig.Slow(t)
 	s := stack.Start(t)
 	load := func(t *testing.T, cluster string, b *logbook) {
 		t.Helper()
@@ -255,6 +256,7 @@ func TestWaysOfImportingAgree(t *testing.T) {
 }
 
 func TestIncompleteLogsGiveUnknownAndNotWrong(t *testing.T) {
+	rig.Slow(t)
 	s := stack.Start(t)
 	b := newLogbook()
 	dir := t.TempDir()

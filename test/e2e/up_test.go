@@ -186,6 +186,7 @@ func TestUpRefusesBadInputBeforeStartingServers(t *testing.T) {
 }
 
 func TestUpOnASharedKafkaLeavesTheCollectorsTheirEvents(t *testing.T) {
+	rig.Slow(t)
 	topic := rig.Kafka(t)
 	shared := []string{"--kafka", strings.Join(topic.Brokers, ","), "--topic", topic.Name}
 	local := readyUp(t, t.TempDir(), append(shared, sampleLogs)...)

@@ -21,6 +21,7 @@ const (
 )
 
 func TestTokensOverTLS(t *testing.T) {
+	rig.Slow(t)
 	authority := newAuthority(t)
 	server := authority.issue(t)
 	url := serving(t, "query", "--clickhouse", migrated(t), "--log-level", "debug", "--tls-cert", server.cert, "--tls-key", server.key,
@@ -48,6 +49,7 @@ func TestTokensOverTLS(t *testing.T) {
 }
 
 func TestOnlyLocalNamesWithoutAuthentication(t *testing.T) {
+	rig.Slow(t)
 	dsn := migrated(t)
 	for _, command := range [][]string{{"query"}, {"yarntrail", "up", "--data", t.TempDir()}} {
 		url := serving(t, append(command, "--clickhouse", dsn)...) + "/api/v1/apps"
@@ -62,6 +64,7 @@ func TestOnlyLocalNamesWithoutAuthentication(t *testing.T) {
 }
 
 func TestUpTakesATokenFromTheEnvironment(t *testing.T) {
+	rig.Slow(t)
 	url := serving(t, "YARNTRAIL_TOKEN="+token, "yarntrail", "up", "--data", t.TempDir(), "--clickhouse", rig.ClickHouse(t).DSN) + "/api/v1/apps"
 	status, _ := get(t, nil, url)
 	assert.Equal(t, http.StatusUnauthorized, status)
@@ -76,6 +79,7 @@ func TestQueryRefusesANewerSchema(t *testing.T) {
 }
 
 func TestHelpShowsNoSecret(t *testing.T) {
+	rig.Slow(t)
 	secrets := []string{
 		"YARNTRAIL_CLICKHOUSE=clickhouse://user:" + secretMark + "@127.0.0.1:1", "YARNTRAIL_TOKEN=" + token,
 		"YARNTRAIL_CLICKHOUSE_PASSWORD=" + secretMark, "YARNTRAIL_KAFKA_PASSWORD=" + secretMark,
@@ -86,6 +90,7 @@ func TestHelpShowsNoSecret(t *testing.T) {
 }
 
 func TestRedactionAndHealthOfTheServices(t *testing.T) {
+	rig.Slow(t)
 	topic, dsn := rig.Kafka(t), rig.ClickHouse(t).DSN
 	bus := []string{"--kafka", topic.Brokers[0], "--topic", topic.Name}
 	watched := append([]string{"--metrics-listen", "127.0.0.1:0", "--log-format", "json"}, bus...)
