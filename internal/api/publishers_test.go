@@ -10,10 +10,12 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
 )
 
 func TestPublishersAndCompleteness(t *testing.T) {
+	rig.Slow(t)
 	r := stack.StartReader(t)
 
 	t.Run("nodes name the status of their publisher", func(t *testing.T) {

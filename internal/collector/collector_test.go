@@ -228,6 +228,7 @@ func TestStoppingStoresAndCommitsTheOpenBatch(t *testing.T) {
 }
 
 func TestMembersShareThePartitions(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	f := prepared(t, Config{Partitions: 4})
 	stopFirst := f.start()

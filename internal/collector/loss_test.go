@@ -84,6 +84,7 @@ func TestRecordsThatKafkaDeletedAreAGap(t *testing.T) {
 }
 
 func TestARecreatedTopicIsAGapAndIsReadFromItsStart(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	for name, test := range map[string]struct {
 		newRecords    int

@@ -19,6 +19,7 @@ import (
 )
 
 func TestRESTNeverWorsensAContainersEnd(t *testing.T) {
+	rig.Slow(t)
 	inferred := func(outcome events.Outcome, status events.ExitStatus) events.Container {
 		return events.Container{Outcome: outcome, OutcomeInferred: true, ExitStatus: &status, ExitStatusInferred: true}
 	}
@@ -152,6 +153,7 @@ func TestAnAppThatTheLogNeverShowed(t *testing.T) {
 }
 
 func TestAStaleListDoesNotOverrideTheLog(t *testing.T) {
+	rig.Slow(t)
 	first, _ := events.ParseContainerID(master1)
 	second, _ := events.ParseContainerID(master2)
 	r := stack.StartReader(t)

@@ -115,6 +115,7 @@ func TestRetentionSparesAnAppWhoseEventsAreStillArriving(t *testing.T) {
 }
 
 func TestDeleteClusterLeavesTheOthers(t *testing.T) {
+	rig.Slow(t)
 	r := stack.StartReader(t)
 	for n, cluster := range []string{"a", "b"} {
 		r.Insert(t, append(life(cluster, n, day(1), day(2)),
@@ -169,6 +170,7 @@ func TestReadsAreLimited(t *testing.T) {
 }
 
 func TestAUserWhoMayNotChangeSettingsCanRead(t *testing.T) {
+	rig.Slow(t)
 	r := stack.StartReader(t)
 	r.Insert(t, life("a", 1, day(1), day(2))...)
 	readOnly, err := store.Open(store.Config{DSN: r.Database.DSN + "?readonly=1"})

@@ -18,6 +18,7 @@ import (
 )
 
 func TestSecretsInALogNeverReachKafka(t *testing.T) {
+	rig.Slow(t)
 	const prefix = "2025-03-03 09:00:00,000 INFO org.apache.hadoop.yarn.server.resourcemanager."
 	log := filepath.Join(t.TempDir(), "hadoop-yarn-resourcemanager-rm1.log")
 	require.NoError(t, os.WriteFile(log, fmt.Appendf(nil, ""+

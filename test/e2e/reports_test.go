@@ -76,6 +76,7 @@ func TestReportsOnTheSample(t *testing.T) {
 }
 
 func TestReportsOnAKnownHistory(t *testing.T) {
+	rig.Slow(t)
 	r, rm := stack.StartReader(t), events.RMSource("c")
 	at := func(seconds int) time.Time { return time.Date(2025, 3, 3, 9, 0, seconds, 0, time.UTC) }
 	summary := func(app int, name, user string, tags []string, memory uint64) events.Event {
