@@ -115,14 +115,16 @@ func parseEntityKey(key string) (address, bool) {
 	return address{cluster: parts[0], app: parts[1], kind: entityType(parts[2]), idPrefix: parts[3], id: parts[4]}, true
 }
 
-// keyed gives an entity its UID and FROM_ID. The flow in the latter is that of an app without flow tags.
-func keyed(app history.App, e entity) entity {
-	own := app.ID
-	if e.Type != appType {
-		own = joinKey(app.ID, string(e.Type), strconv.FormatInt(e.IDPrefix, 10), e.ID)
-	}
+// keysOf returns what gives an app's entities their UID and FROM_ID. The flow in the latter is that of an app without flow tags.
+func keysOf(app history.App) func(entity) entity {
 	name := fmt.Sprintf("%.64s", orZero(app.Name)) // it is repeated in each entity of a list
 	flow := joinKey(orZero(app.User), name, strconv.FormatInt(app.ListedAt().UnixMilli(), 10))
-	e.Info.UID, e.Info.FromID = app.Cluster+"!"+own, app.Cluster+"!"+flow+"!"+own
-	return e
+	return func(e entity) entity {
+		own := app.ID
+		if e.Type != appType {
+			own = joinKey(app.ID, string(e.Type), strconv.FormatInt(e.IDPrefix, 10), e.ID)
+		}
+		e.Info.UID, e.Info.FromID = app.Cluster+"!"+own, app.Cluster+"!"+flow+"!"+own
+		return e
+	}
 }

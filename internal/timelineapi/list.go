@@ -10,7 +10,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/store"
 )
 
@@ -66,8 +65,8 @@ func (r *reader) list(locate locator) handler {
 		if p.from != nil && (p.from.cluster != l.record.Cluster || p.from.app != l.app || p.from.kind != l.kind) {
 			return badParameter("fromid", errors.New("it is from a list of another cluster, application or type"))
 		}
-		if owner, _ := events.AppOf(l.attempt); l.attempt != "" && owner.String() != l.app {
-			return fmt.Errorf("%s of %s is %w", l.attempt, l.app, store.ErrNotFound)
+		if l.attempt != "" && !owns(l.record, l.attempt) {
+			return missing(l.record, l.attempt)
 		}
 		selected := listing{turn: r.largeListTurn}
 		defer selected.release()

@@ -65,20 +65,21 @@ func (r *reader) findApp(ctx context.Context, a address) (history.App, error) {
 // scan hands over the app's entities of a kind in the original's order, for as long as take returns true.
 // Only containers are many enough for a range to matter.
 func (r *reader) scan(ctx context.Context, app history.App, kind entityType, part store.ContainerRange, take func(entity) bool) error {
+	keyed := keysOf(app)
 	if kind == containerType {
-		return r.store.ScanContainers(ctx, app, part, func(c history.Container) bool { return take(keyed(app, containerEntity(c))) })
+		return r.store.ScanContainers(ctx, app, part, func(c history.Container) bool { return take(keyed(containerEntity(c))) })
 	}
 	attempts, err := r.store.AllAttempts(ctx, app)
 	if err != nil {
 		return err
 	}
 	if kind == appType {
-		take(keyed(app, appEntity(app, attempts)))
+		take(keyed(appEntity(app, attempts)))
 		return nil
 	}
 	trackingURL := app.TrackingURL // that of the latest attempt
 	for _, attempt := range attempts {
-		if !take(keyed(app, attemptEntity(attempt, trackingURL))) {
+		if !take(keyed(attemptEntity(attempt, trackingURL))) {
 			break
 		}
 		trackingURL = nil
@@ -86,22 +87,30 @@ func (r *reader) scan(ctx context.Context, app history.App, kind entityType, par
 	return nil
 }
 
+func owns(app history.App, id string) bool {
+	owner, _ := events.AppOf(id)
+	return owner.String() == app.ID
+}
+
+func missing(app history.App, id string) error {
+	return fmt.Errorf("%s of %s is %w", id, app.ID, store.ErrNotFound)
+}
+
 // find returns the entity with an id, if it is the app's.
 func (r *reader) find(ctx context.Context, app history.App, kind entityType, id string) (found entity, err error) {
-	missing := fmt.Errorf("%s of %s is %w", id, app.ID, store.ErrNotFound)
-	if owner, _ := events.AppOf(id); owner.String() != app.ID {
-		return found, missing
+	if !owns(app, id) {
+		return found, missing(app, id)
 	}
 	if containerID, notOne := events.ParseContainerID(id); notOne == nil {
 		c, err := r.store.Container(ctx, app.Cluster, containerID)
-		return keyed(app, containerEntity(c)), err
+		return keysOf(app)(containerEntity(c)), err
 	}
 	err = r.scan(ctx, app, kind, store.ContainerRange{}, func(e entity) bool {
 		found = e
 		return e.ID != id
 	})
 	if err == nil && found.ID != id {
-		err = missing
+		err = missing(app, id)
 	}
 	return found, err
 }
