@@ -43,48 +43,84 @@ linters:
             - "!$test"
           list-mode: lax
           allow:
-            - github.com/yarntrail/yarntrail/internal/mediatype
+            - github.com/yarntrail/yarntrail/internal/platform/mediatype
           deny:
             - pkg: github.com/yarntrail/yarntrail/
-        # Records in, values out: no server and no file.
-        pure:
+        # Plumbing knows nothing of YARN.
+        platform:
           files:
-            - "**/internal/{logrecord,nmlog,rmlog,waittext,yarntext,redact,history,explain}/**"
+            - "**/internal/platform/**"
+            - "!$test"
+          list-mode: lax
+          allow:
+            - github.com/yarntrail/yarntrail/internal/platform
+          deny:
+            - pkg: github.com/yarntrail/yarntrail/
+        # Hadoop's own formats.
+        yarn:
+          files:
+            - "**/internal/yarn/**"
+            - "!$test"
+          list-mode: lax
+          allow:
+            - github.com/yarntrail/yarntrail/events
+            - github.com/yarntrail/yarntrail/internal/platform
+            - github.com/yarntrail/yarntrail/internal/yarn
+          deny:
+            - pkg: github.com/yarntrail/yarntrail/
+            - pkg: github.com/ClickHouse
+            - pkg: github.com/segmentio
+        # The records, the fold and the explanation.
+        history:
+          files:
+            - "**/internal/history/**"
             - "!$test"
           list-mode: lax
           allow:
             - github.com/yarntrail/yarntrail/events
             - github.com/yarntrail/yarntrail/internal/history
-            - github.com/yarntrail/yarntrail/internal/logrecord
-            - github.com/yarntrail/yarntrail/internal/mediatype
-            - github.com/yarntrail/yarntrail/internal/yarntext
+            - github.com/yarntrail/yarntrail/internal/platform/mediatype
+            - github.com/yarntrail/yarntrail/internal/yarn
           deny:
             - pkg: github.com/yarntrail/yarntrail/
+        # Values in, values out: no server and no file.
+        pure:
+          files:
+            - "**/internal/{history,yarn,publisher/redact}/**"
+            - "!**/internal/yarn/yarnrest/**"
+            - "!$test"
+          list-mode: lax
+          deny:
             - pkg: os
             - pkg: net/http
             - pkg: github.com/ClickHouse
             - pkg: github.com/segmentio
-        # What runs beside a daemon knows nothing of the database.
-        publishing:
+        # The store knows no rule, and neither who fills it nor who asks.
+        store:
           files:
-            - "**/internal/{follow,importer,logfiles,poll,publisher,spool,yarnrest}/**"
+            - "**/internal/store/**"
             - "!$test"
           list-mode: lax
           allow:
             - github.com/yarntrail/yarntrail/events
-            - github.com/yarntrail/yarntrail/internal/follow
-            - github.com/yarntrail/yarntrail/internal/importer
-            - github.com/yarntrail/yarntrail/internal/kerberos
-            - github.com/yarntrail/yarntrail/internal/logfiles
-            - github.com/yarntrail/yarntrail/internal/logrecord
-            - github.com/yarntrail/yarntrail/internal/nmlog
-            - github.com/yarntrail/yarntrail/internal/poll
-            - github.com/yarntrail/yarntrail/internal/redact
-            - github.com/yarntrail/yarntrail/internal/rmlog
-            - github.com/yarntrail/yarntrail/internal/spool
-            - github.com/yarntrail/yarntrail/internal/waittext
-            - github.com/yarntrail/yarntrail/internal/yarnrest
-            - github.com/yarntrail/yarntrail/internal/yarntext
+            - github.com/yarntrail/yarntrail/schema
+            - github.com/yarntrail/yarntrail/internal/history$
+            - github.com/yarntrail/yarntrail/internal/history/explain
+            - github.com/yarntrail/yarntrail/internal/store
+          deny:
+            - pkg: github.com/yarntrail/yarntrail/
+            - pkg: github.com/segmentio
+        # What runs beside a daemon knows nothing of the database.
+        publisher:
+          files:
+            - "**/internal/publisher/**"
+            - "!$test"
+          list-mode: lax
+          allow:
+            - github.com/yarntrail/yarntrail/events
+            - github.com/yarntrail/yarntrail/internal/platform
+            - github.com/yarntrail/yarntrail/internal/publisher
+            - github.com/yarntrail/yarntrail/internal/yarn
           deny:
             - pkg: github.com/yarntrail/yarntrail/
             - pkg: github.com/ClickHouse
@@ -95,84 +131,55 @@ linters:
             - "**/internal/cli/*.go"
             - "!$test"
           list-mode: lax
+          allow:
+            - github.com/yarntrail/yarntrail/internal/query/auth
           deny:
-            - pkg: github.com/yarntrail/yarntrail/internal/api
             - pkg: github.com/yarntrail/yarntrail/internal/cli/database
             - pkg: github.com/yarntrail/yarntrail/internal/collector
-            - pkg: github.com/yarntrail/yarntrail/internal/migrate
-            - pkg: github.com/yarntrail/yarntrail/internal/retention
+            - pkg: github.com/yarntrail/yarntrail/internal/query
             - pkg: github.com/yarntrail/yarntrail/internal/store
-            - pkg: github.com/yarntrail/yarntrail/internal/timelineapi
-            - pkg: github.com/yarntrail/yarntrail/internal/web
             - pkg: github.com/ClickHouse
-        # The store knows neither who fills it nor who asks.
-        storing:
+        # From Kafka to the event log, and from there to the records.
+        collector:
           files:
-            - "**/internal/{migrate,store}/**"
+            - "**/internal/collector/**"
             - "!$test"
           list-mode: lax
           allow:
             - github.com/yarntrail/yarntrail/events
-            - github.com/yarntrail/yarntrail/schema
-            - github.com/yarntrail/yarntrail/internal/explain
+            - github.com/yarntrail/yarntrail/internal/collector
             - github.com/yarntrail/yarntrail/internal/history
-            - github.com/yarntrail/yarntrail/internal/migrate
-          deny:
-            - pkg: github.com/yarntrail/yarntrail/
-        # The collector goes from Kafka to the store, and nowhere else.
-        collecting:
-          files:
-            - "**/internal/{collector,quickscan,retention}/**"
-            - "!$test"
-          list-mode: lax
-          allow:
-            - github.com/yarntrail/yarntrail/events
-            - github.com/yarntrail/yarntrail/internal/migrate
-            - github.com/yarntrail/yarntrail/internal/quickscan
+            - github.com/yarntrail/yarntrail/internal/platform
             - github.com/yarntrail/yarntrail/internal/store
-            - github.com/yarntrail/yarntrail/internal/yarntext
+            - github.com/yarntrail/yarntrail/internal/yarn
           deny:
             - pkg: github.com/yarntrail/yarntrail/
         # Readers ask the store, which has all the SQL.
-        serving:
+        query:
           files:
-            - "**/internal/{api,terminal,timelineapi,web}/**"
+            - "**/internal/{query,client}/**"
             - "!$test"
           list-mode: lax
           allow:
             - github.com/yarntrail/yarntrail/events
-            - github.com/yarntrail/yarntrail/internal/explain
             - github.com/yarntrail/yarntrail/internal/history
+            - github.com/yarntrail/yarntrail/internal/platform
+            - github.com/yarntrail/yarntrail/internal/query
             - github.com/yarntrail/yarntrail/internal/store
-            - github.com/yarntrail/yarntrail/internal/timelineapi
-            - github.com/yarntrail/yarntrail/internal/web
           deny:
             - pkg: github.com/yarntrail/yarntrail/
             - pkg: github.com/ClickHouse
             - pkg: github.com/segmentio
-        # Plumbing knows nothing of YARN.
-        support:
-          files:
-            - "**/internal/{auth,embedded,kerberos,mediatype,secret,telemetry}/**"
-            - "!$test"
-          list-mode: lax
-          allow:
-            - github.com/yarntrail/yarntrail/internal/embedded
-            - github.com/yarntrail/yarntrail/internal/kerberos
-            - github.com/yarntrail/yarntrail/internal/secret
-          deny:
-            - pkg: github.com/yarntrail/yarntrail/
         # Only "yarntrail up" links the embedded servers.
         services:
           files:
             - "**/cmd/**"
             - "**/internal/**"
             - "!**/cmd/yarntrail/**"
-            - "!**/internal/{up,embedded}/**"
+            - "!**/internal/up/**"
             - "!$test"
           list-mode: lax
           deny:
-            - pkg: github.com/yarntrail/yarntrail/internal/embedded
             - pkg: github.com/yarntrail/yarntrail/internal/up
         # The product does not use the tests.
         product:

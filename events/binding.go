@@ -12,7 +12,7 @@ import (
 	"github.com/cloudevents/sdk-go/v2/types"
 	"github.com/segmentio/kafka-go"
 
-	"github.com/yarntrail/yarntrail/internal/mediatype"
+	"github.com/yarntrail/yarntrail/internal/platform/mediatype"
 )
 
 // DefaultTopic is the Kafka topic that carries the events.

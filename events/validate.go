@@ -10,7 +10,7 @@ import (
 
 	"github.com/cloudevents/sdk-go/v2/event"
 
-	"github.com/yarntrail/yarntrail/internal/mediatype"
+	"github.com/yarntrail/yarntrail/internal/platform/mediatype"
 )
 
 // Times outside these years do not fit the store.

@@ -13,7 +13,7 @@ import (
 	"github.com/yarntrail/yarntrail/internal/cli"
 	"github.com/yarntrail/yarntrail/internal/cli/database"
 	"github.com/yarntrail/yarntrail/internal/collector"
-	"github.com/yarntrail/yarntrail/internal/retention"
+	"github.com/yarntrail/yarntrail/internal/collector/retention"
 )
 
 type runCommand struct {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/yarntrail/yarntrail/internal/cli"
 	"github.com/yarntrail/yarntrail/internal/publisher"
-	"github.com/yarntrail/yarntrail/internal/rmlog"
-	"github.com/yarntrail/yarntrail/internal/yarnrest"
+	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
+	"github.com/yarntrail/yarntrail/internal/yarn/yarnrest"
 )
 
 const noREST = "none"

@@ -8,7 +8,7 @@ import (
 	"runtime/debug"
 
 	"github.com/yarntrail/yarntrail/internal/cli"
-	"github.com/yarntrail/yarntrail/internal/importer"
+	"github.com/yarntrail/yarntrail/internal/publisher/importer"
 )
 
 type commands struct {

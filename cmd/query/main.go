@@ -10,11 +10,11 @@ import (
 	"os"
 	"time"
 
-	"github.com/yarntrail/yarntrail/internal/api"
 	"github.com/yarntrail/yarntrail/internal/cli"
 	"github.com/yarntrail/yarntrail/internal/cli/database"
-	"github.com/yarntrail/yarntrail/internal/migrate"
+	"github.com/yarntrail/yarntrail/internal/query/api"
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/migrate"
 )
 
 const description = `Serve the YARN history in ClickHouse over HTTP, until stopped.

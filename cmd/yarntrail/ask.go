@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/auth"
-	"github.com/yarntrail/yarntrail/internal/secret"
-	"github.com/yarntrail/yarntrail/internal/terminal"
+	"github.com/yarntrail/yarntrail/internal/client"
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
+	"github.com/yarntrail/yarntrail/internal/query/auth"
 )
 
 // asking is the flags of the commands that ask a query service.
@@ -25,7 +25,7 @@ type asking struct {
 	JSON      bool   `name:"json" help:"Print the API's records as JSON."`
 }
 
-func (a asking) ask(question func(terminal.Client) error) error {
+func (a asking) ask(question func(client.Client) error) error {
 	token, err := a.token()
 	if err != nil {
 		return err
@@ -38,7 +38,7 @@ func (a asking) ask(question func(terminal.Client) error) error {
 		a.Server = "http://" + a.Server
 	}
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: authorities}}
-	return question(terminal.Client{
+	return question(client.Client{
 		Server: a.Server, Token: token, HTTP: &http.Client{Transport: transport, Timeout: 2 * time.Minute},
 		Cluster: a.Cluster, Out: os.Stdout, Notices: os.Stderr, JSON: a.JSON, Zone: time.Local,
 	})
@@ -86,7 +86,7 @@ type whyCommand struct {
 func (whyCommand) Help() string { return "Example:\n\n\tyarntrail why application_1700000000000_0042" }
 
 func (c whyCommand) Run(ctx context.Context) error {
-	return c.ask(func(client terminal.Client) error { return client.Why(ctx, c.ID.app) })
+	return c.ask(func(service client.Client) error { return service.Why(ctx, c.ID.app) })
 }
 
 // Filters read no variables: YARNTRAIL_STATE is a publisher's folder, and a forgotten one would hide records.
@@ -114,7 +114,7 @@ func (c appsCommand) Run(ctx context.Context) error {
 		"user": {c.User}, "queue": {c.Queue}, "state": {strings.ToUpper(c.State)}, "final_status": {strings.ToUpper(c.FinalStatus)},
 		"type": {c.Type}, "name": {c.Name}, "tag": {c.Tag}, "since": {c.Since}, "until": {c.Until},
 	}
-	return c.ask(func(client terminal.Client) error { return client.Apps(ctx, filters, int(c.Limit)) })
+	return c.ask(func(service client.Client) error { return service.Apps(ctx, filters, int(c.Limit)) })
 }
 
 type containersCommand struct {
@@ -132,5 +132,5 @@ func (containersCommand) Help() string {
 
 func (c containersCommand) Run(ctx context.Context) error {
 	filters := url.Values{"outcome": {strings.ToLower(c.Outcome)}, "node": {c.Node}}
-	return c.ask(func(client terminal.Client) error { return client.Containers(ctx, c.App.app, filters, int(c.Limit)) })
+	return c.ask(func(service client.Client) error { return service.Containers(ctx, c.App.app, filters, int(c.Limit)) })
 }

@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"github.com/yarntrail/yarntrail/internal/cli"
-	"github.com/yarntrail/yarntrail/internal/embedded/clickhouse"
+	"github.com/yarntrail/yarntrail/internal/up/embedded/clickhouse"
 )
 
 const description = `The history of a Hadoop YARN cluster: every application, attempt and container.

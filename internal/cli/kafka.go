@@ -9,7 +9,7 @@ import (
 	"github.com/segmentio/kafka-go/sasl/plain"
 	"github.com/segmentio/kafka-go/sasl/scram"
 
-	"github.com/yarntrail/yarntrail/internal/secret"
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 )
 
 const kafkaPasswordVariable = "YARNTRAIL_KAFKA_PASSWORD"

@@ -7,9 +7,9 @@ import (
 	_ "time/tzdata" // so that --timezone works in an image without zone files
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/importer"
-	"github.com/yarntrail/yarntrail/internal/redact"
-	"github.com/yarntrail/yarntrail/internal/rmlog"
+	"github.com/yarntrail/yarntrail/internal/publisher/importer"
+	"github.com/yarntrail/yarntrail/internal/publisher/redact"
+	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
 )
 
 // Origin is the flags that say where daemon logs come from.

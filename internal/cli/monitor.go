@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/yarntrail/yarntrail/internal/telemetry"
+	"github.com/yarntrail/yarntrail/internal/platform/telemetry"
 )
 
 // Monitor is a process's log and telemetry.

@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/yarntrail/yarntrail/internal/kerberos"
-	"github.com/yarntrail/yarntrail/internal/secret"
-	"github.com/yarntrail/yarntrail/internal/yarnrest"
+	"github.com/yarntrail/yarntrail/internal/platform/kerberos"
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
+	"github.com/yarntrail/yarntrail/internal/yarn/yarnrest"
 )
 
 // RESTAccess is the flags for the web servers of secured YARN daemons.

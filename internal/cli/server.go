@@ -9,10 +9,10 @@ import (
 	"net/http"
 	"os"
 
-	"github.com/yarntrail/yarntrail/internal/auth"
-	"github.com/yarntrail/yarntrail/internal/kerberos"
-	"github.com/yarntrail/yarntrail/internal/secret"
-	"github.com/yarntrail/yarntrail/internal/telemetry"
+	"github.com/yarntrail/yarntrail/internal/platform/kerberos"
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
+	"github.com/yarntrail/yarntrail/internal/platform/telemetry"
+	"github.com/yarntrail/yarntrail/internal/query/auth"
 )
 
 const tokenVariable = "YARNTRAIL_TOKEN"

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"net"
 
-	"github.com/yarntrail/yarntrail/internal/secret"
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 )
 
 // ClientTLS is the flags that secure the connections to one kind of server. They are embedded with a prefix.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/yarntrail/yarntrail/internal/migrate"
+	"github.com/yarntrail/yarntrail/internal/store/migrate"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 	"go.opentelemetry.io/otel/codes"
 
 	"github.com/yarntrail/yarntrail/internal/store"
-	"github.com/yarntrail/yarntrail/internal/yarntext"
+	"github.com/yarntrail/yarntrail/internal/yarn/yarntext"
 )
 
 // refusals are the errors of ClickHouse that blame a value in a row. Any other may be an outage, and is waited out.

@@ -6,7 +6,7 @@ import (
 	"github.com/segmentio/kafka-go"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/quickscan"
+	"github.com/yarntrail/yarntrail/internal/collector/quickscan"
 	"github.com/yarntrail/yarntrail/internal/store"
 )
 

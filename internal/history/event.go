@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/mediatype"
+	"github.com/yarntrail/yarntrail/internal/platform/mediatype"
 )
 
 // Event is a stored CloudEvent. It encodes in the CloudEvents JSON format.

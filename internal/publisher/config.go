@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/logrecord"
-	"github.com/yarntrail/yarntrail/internal/rmlog"
+	"github.com/yarntrail/yarntrail/internal/yarn/logrecord"
+	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
 )
 
 // DefaultHeartbeat is the time between heartbeats.

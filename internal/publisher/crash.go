@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/rmlog"
-	"github.com/yarntrail/yarntrail/internal/yarnrest"
+	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
+	"github.com/yarntrail/yarntrail/internal/yarn/yarnrest"
 )
 
 // crashTime is how long an RM must neither answer nor log before it is taken to have crashed.

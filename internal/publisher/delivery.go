@@ -12,8 +12,8 @@ import (
 	"github.com/segmentio/kafka-go"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/spool"
-	"github.com/yarntrail/yarntrail/internal/yarntext"
+	"github.com/yarntrail/yarntrail/internal/publisher/spool"
+	"github.com/yarntrail/yarntrail/internal/yarn/yarntext"
 )
 
 const (

@@ -15,9 +15,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/poll"
-	"github.com/yarntrail/yarntrail/internal/rmlog"
-	"github.com/yarntrail/yarntrail/internal/yarnrest"
+	"github.com/yarntrail/yarntrail/internal/publisher/poll"
+	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
+	"github.com/yarntrail/yarntrail/internal/yarn/yarnrest"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/follow"
-	"github.com/yarntrail/yarntrail/internal/yarntext"
+	"github.com/yarntrail/yarntrail/internal/publisher/follow"
+	"github.com/yarntrail/yarntrail/internal/yarn/yarntext"
 )
 
 // retryHeartbeat brings a publisher back into view soon after an outage.

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/rmlog"
+	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
 )
 
 // holds says how long a line that changes a held-back event can still come. Flush's other events

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/yarntrail/yarntrail/internal/follow"
-	"github.com/yarntrail/yarntrail/internal/logfiles"
-	"github.com/yarntrail/yarntrail/internal/logrecord"
+	"github.com/yarntrail/yarntrail/internal/publisher/follow"
+	"github.com/yarntrail/yarntrail/internal/publisher/logfiles"
+	"github.com/yarntrail/yarntrail/internal/yarn/logrecord"
 )
 
 // nodeIDWait is how long events wait for a starting NodeManager to log its id.

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/yarntrail/yarntrail/internal/logrecord"
+	"github.com/yarntrail/yarntrail/internal/yarn/logrecord"
 )
 
 const (

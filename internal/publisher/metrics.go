@@ -9,7 +9,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/follow"
+	"github.com/yarntrail/yarntrail/internal/publisher/follow"
 )
 
 // activity is the step attribute of the errors counter.

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/poll"
-	"github.com/yarntrail/yarntrail/internal/yarnrest"
+	"github.com/yarntrail/yarntrail/internal/publisher/poll"
+	"github.com/yarntrail/yarntrail/internal/yarn/yarnrest"
 )
 
 // poller adds what a daemon serves to what it logs.

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/follow"
-	"github.com/yarntrail/yarntrail/internal/spool"
+	"github.com/yarntrail/yarntrail/internal/publisher/follow"
+	"github.com/yarntrail/yarntrail/internal/publisher/spool"
 )
 
 const (

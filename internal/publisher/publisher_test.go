@@ -21,9 +21,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/importer"
-	"github.com/yarntrail/yarntrail/internal/poll"
-	"github.com/yarntrail/yarntrail/internal/rmlog"
+	"github.com/yarntrail/yarntrail/internal/publisher/importer"
+	"github.com/yarntrail/yarntrail/internal/publisher/poll"
+	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
 )
 
 // topic stands in for Kafka, so that these tests can run on synctest's clock. test/e2e has the real one.

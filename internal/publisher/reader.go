@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/follow"
-	"github.com/yarntrail/yarntrail/internal/logrecord"
-	"github.com/yarntrail/yarntrail/internal/nmlog"
-	"github.com/yarntrail/yarntrail/internal/rmlog"
+	"github.com/yarntrail/yarntrail/internal/publisher/follow"
+	"github.com/yarntrail/yarntrail/internal/yarn/logrecord"
+	"github.com/yarntrail/yarntrail/internal/yarn/nmlog"
+	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
 )
 
 type tracker interface {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/follow"
+	"github.com/yarntrail/yarntrail/internal/publisher/follow"
 )
 
 const (

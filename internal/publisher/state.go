@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/yarntrail/yarntrail/internal/follow"
+	"github.com/yarntrail/yarntrail/internal/publisher/follow"
 )
 
 const (

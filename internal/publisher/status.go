@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/yarntrail/yarntrail/internal/follow"
+	"github.com/yarntrail/yarntrail/internal/publisher/follow"
 )
 
 // repeatInterval is how often a lasting problem is logged.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/yarntrail/yarntrail/internal/poll"
+	"github.com/yarntrail/yarntrail/internal/publisher/poll"
 )
 
 // checkZone compares the clock with the time of a record that was written since the log was last seen to end.

@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/explain"
 	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/internal/history/explain"
 )
 
 // Dossier gathers what an app's explanation needs. Its size does not grow with the app's.

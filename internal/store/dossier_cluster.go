@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/explain"
 	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/internal/history/explain"
 )
 
 // during returns the text that reads a parameterized view for a period.

@@ -11,7 +11,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
-	"github.com/yarntrail/yarntrail/internal/migrate"
+	"github.com/yarntrail/yarntrail/internal/store/migrate"
 )
 
 // shardedConn inserts into Distributed tables.

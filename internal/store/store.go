@@ -14,7 +14,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
-	"github.com/yarntrail/yarntrail/internal/migrate"
+	"github.com/yarntrail/yarntrail/internal/store/migrate"
 )
 
 // What a Config's zero values stand for.

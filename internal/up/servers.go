@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/yarntrail/yarntrail/internal/cli"
-	"github.com/yarntrail/yarntrail/internal/embedded/broker"
-	"github.com/yarntrail/yarntrail/internal/embedded/clickhouse"
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/up/embedded/broker"
+	"github.com/yarntrail/yarntrail/internal/up/embedded/clickhouse"
 )
 
 // The embedded servers keep off the usual ports, where a client may expect a real server.

@@ -10,13 +10,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/yarntrail/yarntrail/internal/api"
 	"github.com/yarntrail/yarntrail/internal/cli"
 	"github.com/yarntrail/yarntrail/internal/cli/database"
 	"github.com/yarntrail/yarntrail/internal/collector"
-	"github.com/yarntrail/yarntrail/internal/importer"
+	"github.com/yarntrail/yarntrail/internal/collector/retention"
 	"github.com/yarntrail/yarntrail/internal/publisher"
-	"github.com/yarntrail/yarntrail/internal/retention"
+	"github.com/yarntrail/yarntrail/internal/publisher/importer"
+	"github.com/yarntrail/yarntrail/internal/query/api"
 	"github.com/yarntrail/yarntrail/internal/store"
 )
 

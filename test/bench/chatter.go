@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/yarntext"
+	"github.com/yarntrail/yarntrail/internal/yarn/yarntext"
 	"github.com/yarntrail/yarntrail/test/workload"
 )
 

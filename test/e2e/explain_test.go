@@ -13,7 +13,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/history"
-	"github.com/yarntrail/yarntrail/internal/rmlog"
+	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
 )

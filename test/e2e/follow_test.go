@@ -19,8 +19,8 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/collector"
-	"github.com/yarntrail/yarntrail/internal/importer"
-	"github.com/yarntrail/yarntrail/internal/rmlog"
+	"github.com/yarntrail/yarntrail/internal/publisher/importer"
+	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
 )

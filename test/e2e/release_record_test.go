@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/spool"
+	"github.com/yarntrail/yarntrail/internal/publisher/spool"
 )
 
 var newRelease = flag.String("release", "", "record the fixture of a release under this name")

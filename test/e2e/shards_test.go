@@ -20,11 +20,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/api"
-	"github.com/yarntrail/yarntrail/internal/embedded/clickhouse"
 	"github.com/yarntrail/yarntrail/internal/history"
-	"github.com/yarntrail/yarntrail/internal/migrate"
+	"github.com/yarntrail/yarntrail/internal/query/api"
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/migrate"
+	"github.com/yarntrail/yarntrail/internal/up/embedded/clickhouse"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
 )

@@ -200,5 +200,5 @@ func TestServicesLinkNoEmbeddedServer(t *testing.T) {
 	output, err := exec.Command("go", "list", "-deps", "../../cmd/publisher", "../../cmd/collector", "../../cmd/query").Output()
 	require.NoError(t, err)
 	assert.Contains(t, string(output), "yarntrail/internal/store")
-	assert.NotRegexp(t, "yarntrail/internal/embedded|kfake|purego", string(output))
+	assert.NotRegexp(t, "yarntrail/internal/up/embedded|kfake|purego", string(output))
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/yarntrail/yarntrail/internal/api"
+	"github.com/yarntrail/yarntrail/internal/query/api"
 	"github.com/yarntrail/yarntrail/internal/store"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"

@@ -16,7 +16,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/yarntrail/yarntrail/internal/embedded/clickhouse"
+	"github.com/yarntrail/yarntrail/internal/up/embedded/clickhouse"
 )
 
 // Database is a name that no other test uses. The database does not exist yet.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/yarntrail/yarntrail/internal/embedded/broker"
+	"github.com/yarntrail/yarntrail/internal/up/embedded/broker"
 )
 
 const kafkaArtifact = "org.apache.kafka:kafka_2.13:4.4.0"

@@ -22,7 +22,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/yarntrail/yarntrail/internal/embedded/clickhouse"
+	"github.com/yarntrail/yarntrail/internal/up/embedded/clickhouse"
 )
 
 // shared is what lasts as long as the test process.

@@ -14,11 +14,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/api"
 	"github.com/yarntrail/yarntrail/internal/collector"
-	"github.com/yarntrail/yarntrail/internal/importer"
-	"github.com/yarntrail/yarntrail/internal/rmlog"
+	"github.com/yarntrail/yarntrail/internal/publisher/importer"
+	"github.com/yarntrail/yarntrail/internal/query/api"
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
 	"github.com/yarntrail/yarntrail/test/rig"
 )
 

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/logrecord"
-	"github.com/yarntrail/yarntrail/internal/nmlog"
-	"github.com/yarntrail/yarntrail/internal/rmlog"
+	"github.com/yarntrail/yarntrail/internal/yarn/logrecord"
+	"github.com/yarntrail/yarntrail/internal/yarn/nmlog"
+	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
 )
 
 type tracker interface {

@@ -12,9 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/importer"
-	"github.com/yarntrail/yarntrail/internal/rmlog"
-	"github.com/yarntrail/yarntrail/internal/yarntext"
+	"github.com/yarntrail/yarntrail/internal/publisher/importer"
+	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
+	"github.com/yarntrail/yarntrail/internal/yarn/yarntext"
 	"github.com/yarntrail/yarntrail/test/workload"
 )
 

@@ -12,9 +12,9 @@ import (
 	"syscall"
 
 	"github.com/yarntrail/yarntrail/internal/cli"
-	"github.com/yarntrail/yarntrail/internal/migrate"
-	"github.com/yarntrail/yarntrail/internal/secret"
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/migrate"
 )
 
 // Flags are those of a command that needs a ClickHouse server.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/rmlog"
+	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
 	"github.com/yarntrail/yarntrail/test/bench"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/workload"

@@ -20,11 +20,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/importer"
-	"github.com/yarntrail/yarntrail/internal/logfiles"
-	"github.com/yarntrail/yarntrail/internal/logrecord"
-	"github.com/yarntrail/yarntrail/internal/nmlog"
-	"github.com/yarntrail/yarntrail/internal/rmlog"
+	"github.com/yarntrail/yarntrail/internal/publisher/importer"
+	"github.com/yarntrail/yarntrail/internal/publisher/logfiles"
+	"github.com/yarntrail/yarntrail/internal/yarn/logrecord"
+	"github.com/yarntrail/yarntrail/internal/yarn/nmlog"
+	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
 	"github.com/yarntrail/yarntrail/test/bench"
 	"github.com/yarntrail/yarntrail/test/workload"
 )

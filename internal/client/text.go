@@ -1,0 +1,83 @@
+package client
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+)
+
+const unknown = "-"
+
+// steersTerminal reports whether a character can move the cursor, start an escape sequence or reorder a line.
+func steersTerminal(r rune) bool {
+	return unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// harmless writes such characters as escapes, so that users' text stays text on one line.
+func harmless(text string) string {
+	var safe strings.Builder
+	for _, r := range text {
+		if steersTerminal(r) {
+			safe.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	return safe.String()
+}
+
+// printJSON also escapes the steering characters that JSON lets through. They occur only inside strings.
+func (c Client) printJSON(value any) error {
+	encoded, err := json.MarshalIndent(value, "", "  ")
+	if err != nil {
+		return err
+	}
+	var safe strings.Builder
+	for _, r := range string(encoded) {
+		if r != '\n' && steersTerminal(r) {
+			fmt.Fprintf(&safe, `\u%04x`, r)
+		} else {
+			safe.WriteRune(r)
+		}
+	}
+	_, err = fmt.Fprintln(c.Out, safe.String())
+	return err
+}
+
+func show[T any](value *T) string {
+	if value == nil {
+		return unknown
+	}
+	return fmt.Sprint(*value)
+}
+
+func yesNo(value *bool) string {
+	switch {
+	case value == nil:
+		return unknown
+	case *value:
+		return "yes"
+	}
+	return "no"
+}
+
+func (c Client) clock(t *time.Time) string {
+	if t == nil {
+		return unknown
+	}
+	return t.In(c.Zone).Format("2006-01-02 15:04:05 MST")
+}
+
+func between(start, end *time.Time) string {
+	if start == nil || end == nil {
+		return unknown
+	}
+	length := end.Sub(*start)
+	if length.Abs() < time.Second {
+		return length.String()
+	}
+	return length.Round(time.Second).String()
+}

@@ -1,0 +1,144 @@
+package quickscan_test
+
+import (
+	"math/rand/v2"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+	"github.com/stretchr/testify/require"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/collector/quickscan"
+	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
+	"github.com/yarntrail/yarntrail/test/workload"
+)
+
+func encode(t testing.TB, e events.Event) kafka.Message {
+	t.Helper()
+	converted, err := e.CloudEvent()
+	require.NoError(t, err)
+	message, err := events.Encode(converted, events.Structured)
+	require.NoError(t, err)
+	return message
+}
+
+// samples have a field of every kind.
+func samples(t testing.TB) []kafka.Message {
+	t.Helper()
+	at := time.Date(2025, 2, 28, 9, 30, 59, 120e6, time.UTC)
+	container := events.ContainerID{Attempt: events.AttemptID{App: events.AppID{ClusterTimestamp: 1700000000000, Number: 42}, Number: 1}, Epoch: 3, Number: 7}
+	return []kafka.Message{
+		encode(t, events.New(events.RMSource("prod"), events.NodeChanged, "n1:8041", "1", at, events.Node{State: "LOST"})),
+		encode(t, events.New(events.NMSource("prod", "n1.example"), events.ContainerStarted, container.String(), "", at, nil)),
+		encode(t, events.New(events.RMSource("prod"), events.ContainerFinished, container.String(), "", at, events.Container{
+			Node: "n1:8041", MemoryMB: new(uint32(999999999)), AllocatedAt: at, Started: new(true), EndedFrom: events.StageRunning,
+			Outcome: events.OutcomeFailed, ExitStatus: new(events.ExitStatus(-104)), ProcessExitCode: new(int32(0)), Diagnostics: "é <\"a\">\n\\",
+		})),
+		encode(t, events.New(events.RMSource("prod"), events.AttemptEnding, container.Attempt.String(), "1", at,
+			events.Attempt{AMContainerID: container, State: "FAILED", TimedOut: true})),
+		encode(t, events.New(events.RMSource("prod"), events.AppSummarized, container.Attempt.App.String(), "", at, events.App{
+			Name: "a", Tags: []string{"b", "c"}, FinalStatus: events.FinalStatusKilled, FinishedAt: at, MemorySeconds: new(uint64(9999999999999999999)),
+		})),
+	}
+}
+
+// agrees fails unless the SDK's decoder accepts, and reads alike, whatever the scanner takes.
+func agrees(t *testing.T, message kafka.Message) (taken bool) {
+	t.Helper()
+	got, taken := quickscan.Event(&message)
+	if taken {
+		want, err := events.Decode(message)
+		require.NoError(t, err, "%s", message.Value)
+		require.Equal(t, store.EventOf(want, message.Time), got, "%s", message.Value)
+	}
+	return taken
+}
+
+func TestTakesTheEventsOfAppsAndContainers(t *testing.T) {
+	var all, taken int
+	for e := range workload.New(workload.Config{Seed: 1, Apps: 40}).Events("prod", rmlog.All) {
+		if all++; agrees(t, encode(t, e)) {
+			taken++
+		}
+	}
+	require.Greater(t, taken, all*9/10)
+}
+
+func TestDoesNotAllocate(t *testing.T) {
+	for _, message := range samples(t) {
+		require.True(t, agrees(t, message), "%s", message.Value)
+		require.Zero(t, testing.AllocsPerRun(10, func() { quickscan.Event(&message) }))
+	}
+}
+
+var pieces = append(strings.Fields(`" \ , : { } [ ] - + . _ / % # ? 0 00 1 9 e E Z T null true "" {} [] -0 1.0 1e2 e00 e003 24 29 60 1970 2201 0001
+4294967296 2147483648 -2147483649 16777216 1099511627776 9223372036854775808 18446744073709551616 +01:00 +24:00 .1234567891
+\u0041 \ud800 \udc00 \ud83d\ude00 \u12 \u+123 \x é ,"node":"a" ,"name":1 ,"data":{} ,"id":"b" ,"x":1 app attempt container RUNNING`),
+	"", " ", "\n", "\x00", "\x7f", "\xff", "\xc3", "\xed\xa0\x80")
+
+func TestAgreesOnEveryOneEdit(t *testing.T) {
+	token := regexp.MustCompile(`[0-9]+|[a-zA-Z]+|.`)
+	var all, taken int
+	for _, message := range samples(t) {
+		value := message.Value
+		spans := token.FindAllIndex(value, -1)
+		for i := range value {
+			spans = append(spans, []int{i, i}, []int{i, i + 1}, []int{i, len(value)})
+		}
+		for _, span := range spans {
+			for _, piece := range pieces {
+				message.Value = slices.Concat(value[:span[0]], []byte(piece), value[span[1]:])
+				if all++; agrees(t, message) {
+					taken++
+				}
+			}
+		}
+	}
+	require.Greater(t, taken, all/100)
+	require.Less(t, taken, all/2)
+}
+
+func TestAgreesOnSplices(t *testing.T) {
+	random, from := rand.New(rand.NewPCG(7, 7)), samples(t)
+	var taken int
+	for range 200_000 {
+		message, other := from[random.IntN(len(from))], from[random.IntN(len(from))].Value
+		cut, start := random.IntN(len(message.Value)), random.IntN(len(other))
+		message.Value = slices.Concat(message.Value[:cut], other[start:min(len(other), start+random.IntN(30))],
+			message.Value[min(len(message.Value), cut+random.IntN(30)):])
+		if agrees(t, message) {
+			taken++
+		}
+	}
+	require.Greater(t, taken, 500)
+}
+
+func TestLeavesOtherModesAndOversizedRecords(t *testing.T) {
+	message := samples(t)[0]
+	structured := message.Headers[0]
+	for _, c := range []struct {
+		headers []kafka.Header
+		taken   bool
+	}{
+		{nil, true},
+		{[]kafka.Header{structured, {Key: "ce_id", Value: []byte("a")}}, true},
+		{[]kafka.Header{{Key: "ce_id", Value: structured.Value}}, false},
+		{[]kafka.Header{{Key: structured.Key, Value: []byte("application/json")}, {Key: "ce_id"}}, false},
+		{[]kafka.Header{structured, {Key: "padding", Value: make([]byte, events.MaxEventBytes-len(message.Value))}}, false},
+	} {
+		message.Headers = c.headers
+		require.Equal(t, c.taken, agrees(t, message))
+	}
+}
+
+func FuzzAgreesWithTheSDK(f *testing.F) {
+	for _, message := range samples(f) {
+		f.Add(message.Value)
+	}
+	f.Fuzz(func(t *testing.T, value []byte) { agrees(t, kafka.Message{Value: value}) })
+}

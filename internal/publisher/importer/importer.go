@@ -1,0 +1,87 @@
+// Package importer turns YARN daemon logs on disk into events.
+package importer
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/publisher/logfiles"
+	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
+)
+
+// HeapGrowthPercent is the GOGC that suits a process which only imports. It keeps so little
+// that by default it would collect every few megabytes, for a quarter of its CPU time.
+const HeapGrowthPercent = 300
+
+// Config says what to import.
+type Config struct {
+	// Paths are log files and folders of them.
+	Paths []string
+	// Ignored are folders that are passed over when they lie under a path.
+	Ignored []string
+	Cluster string
+	// Zone is the zone in which the daemons wrote their times. Nil means this machine's.
+	Zone       *time.Location
+	Containers rmlog.Scope
+	// Redact, if set, is applied to every event before it is sent.
+	Redact func(events.Event) events.Event
+	// Retention, if set, is how long the collectors keep ended apps. Older logs get a warning.
+	Retention time.Duration
+}
+
+// Sender delivers events. It may keep a batch.
+type Sender interface {
+	Send(ctx context.Context, batch ...events.Event) error
+}
+
+// Import is a set of logs that have been found and put in order.
+type Import struct {
+	config  Config
+	catalog *logfiles.Catalog
+}
+
+// Plan finds the logs and sends nothing, so that a command can fail before it starts any server.
+func Plan(config Config) (*Import, error) {
+	if len(config.Paths) == 0 {
+		return nil, errors.New("no path to import: expected a ResourceManager or NodeManager log, or a folder of them")
+	}
+	if config.Zone == nil {
+		config.Zone = time.Local
+	}
+	catalog, err := logfiles.Discover(config.Paths, config.Zone, config.Ignored...)
+	if err != nil {
+		return nil, err
+	}
+	return &Import{config: config, catalog: catalog}, nil
+}
+
+// Run sends the logs' events, and writes warnings, progress and a summary to out. Bad input is
+// reported there and is no error. After an error, the Summary covers what was sent until then.
+func (im *Import) Run(ctx context.Context, sender Sender, out io.Writer) (Summary, error) {
+	r := newRun(im, sender, newConsole(out))
+	defer r.console.clearProgress()
+
+	r.summary.ZoneWarnings = zoneWarnings(im.catalog.Files, r.summary.Zone)
+	for _, warning := range r.summary.ZoneWarnings {
+		r.console.printf("warning: %s", warning)
+	}
+	oldest := slices.MinFunc(im.catalog.Files, func(a, b *logfiles.File) int { return a.First.Compare(b.First) })
+	if cutoff := time.Now().Add(-im.config.Retention); im.config.Retention > 0 && oldest.First.Before(cutoff) {
+		r.console.printf("warning: %s starts on %s, and retention will remove the applications that ended before %s",
+			oldest.Path, oldest.First.Format(time.DateOnly), cutoff.Format(time.DateOnly))
+	}
+	for _, stream := range im.catalog.Streams {
+		if err := r.importLog(ctx, stream); err != nil {
+			return r.summary, err
+		}
+	}
+	if err := r.sendBatch(ctx); err != nil {
+		return r.summary, err
+	}
+	r.summary.print(r.console)
+	return r.summary, nil
+}

@@ -1,0 +1,97 @@
+package poll
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/yarn/yarnrest"
+)
+
+// beanCachedFor is how long a container's bean keeps the empty reading that was taken when it was created.
+const beanCachedFor = 10*time.Second + 100*time.Millisecond
+
+// NM asks a NodeManager about the containers that its log names.
+type NM struct {
+	client    *yarnrest.Client
+	out       outlet
+	agenda    *agenda
+	rest, jmx health
+	node      atomic.Pointer[string]
+	createdAt *lru.Cache[events.ContainerID, time.Time]
+	recovered *lru.Cache[string, struct{}]
+}
+
+// NewNM returns a poller for the NodeManager on a host. It calls onFailure for each request that fails.
+func NewNM(cluster, host string, client *yarnrest.Client, log *slog.Logger, onFailure func()) *NM {
+	log = cmp.Or(log, slog.New(slog.DiscardHandler))
+	return &NM{
+		client:    client,
+		out:       outlet{source: events.NMSource(cluster, host)},
+		agenda:    newAgenda(),
+		rest:      health{endpoint: "NodeManager REST", log: log, onFailure: onFailure},
+		jmx:       health{endpoint: "NodeManager JMX", log: log, onFailure: onFailure},
+		createdAt: newCache[events.ContainerID, time.Time](),
+		recovered: newCache[string, struct{}](),
+	}
+}
+
+// Notice takes events from the NodeManager's log. It never blocks, and ignores repeats and old events.
+// A container's use is left out if a ContainerRecovered comes before its end.
+func (p *NM) Notice(batch []events.Event) {
+	for _, e := range batch {
+		if e.Type == events.ContainerRecovered {
+			p.recovered.Add(e.Subject, struct{}{})
+		}
+		if e.Type != events.ContainerCreated && e.Type != events.ContainerFinished || !isFresh(e.Time) {
+			continue
+		}
+		id, err := events.ParseContainerID(e.Subject)
+		if err != nil {
+			continue
+		}
+		plan := func(topic string, due time.Time, try func(context.Context) result) {
+			p.agenda.add(task{key: taskKey{e.Subject, topic}, about: e.Time, due: due, try: try})
+		}
+		if e.Type == events.ContainerCreated {
+			p.createdAt.Add(id, e.Time)
+			plan("created", time.Time{}, func(ctx context.Context) result { return p.describeCreated(ctx, id, e.Time) })
+			continue
+		}
+		logged, _ := e.Data.(events.Container)
+		end := containerEnd{id: id, at: e.Time, logged: logged, recovered: p.recovered.Contains(e.Subject)}
+		created, _ := p.createdAt.Get(id)
+		plan("ended", time.Time{}, func(ctx context.Context) result { return p.describeEnded(ctx, end) })
+		plan("usage", created.Add(beanCachedFor), func(ctx context.Context) result { return p.describeUsage(ctx, end) })
+	}
+}
+
+// Run polls until ctx ends. It calls emit from one goroutine at a time.
+func (p *NM) Run(ctx context.Context, emit func(...events.Event)) {
+	p.out.emit = emit
+	var group sync.WaitGroup
+	group.Go(func() { p.agenda.work(ctx) })
+	repeat(ctx, p.identify)
+	group.Wait()
+}
+
+// Status returns the NodeManager's id and the state of its REST endpoint.
+func (p *NM) Status() Status {
+	return Status{Node: *cmp.Or(p.node.Load(), new("")), Err: p.rest.current()}
+}
+
+func (p *NM) identify(ctx context.Context) time.Duration {
+	node, err := p.client.NodeID(ctx)
+	p.rest.note(ctx, err)
+	if err != nil {
+		return beat
+	}
+	p.node.Store(&node)
+	return checkEvery
+}

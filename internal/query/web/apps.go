@@ -1,0 +1,91 @@
+package web
+
+import (
+	"golang.org/x/sync/errgroup"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/internal/history/explain"
+	"github.com/yarntrail/yarntrail/internal/store"
+)
+
+// together runs a page's reads at once.
+func together(reads ...func() error) error {
+	var group errgroup.Group
+	for _, read := range reads {
+		group.Go(read)
+	}
+	return group.Wait()
+}
+
+func (s *site) apps(v *visit) (any, error) {
+	scope, err := v.scope()
+	if err != nil {
+		return nil, err
+	}
+	q := v.Query
+	filter := store.AppFilter{
+		Cluster: v.Cluster, Name: q.Get("name"), User: q.Get("user"), Queue: q.Get("queue"), Type: q.Get("type"), Tag: q.Get("tag"),
+		State: history.State(q.Get("state")), FinalStatus: events.FinalStatus(q.Get("final_status")), Since: scope.Since, Until: scope.Until,
+	}
+	var apps history.Page[history.App]
+	return &apps, together(
+		func() error { return s.loadClusters(v) },
+		func() (err error) { apps, err = s.store.Apps(v.Context(), filter, v.paging()); return },
+	)
+}
+
+// loadApp also settles the key's cluster.
+func (s *site) loadApp(v *visit) (history.App, store.AppKey, error) {
+	key, err := v.appKey()
+	if err != nil {
+		return history.App{}, key, err
+	}
+	app, err := s.store.App(v.Context(), key)
+	key.Cluster = app.Cluster
+	return app, key, err
+}
+
+var allAttempts = store.Paging{Limit: 1000}
+
+type appPage struct {
+	App         history.App
+	Explanation history.Explanation
+	// Unexplained is set if the explanation failed, which leaves the rest of the page worth showing.
+	Unexplained *problem
+	Attempts    history.Page[history.Attempt]
+}
+
+func (s *site) app(v *visit) (any, error) {
+	app, key, err := s.loadApp(v)
+	if err != nil {
+		return nil, err
+	}
+	p := &appPage{App: app}
+	return p, together(
+		func() (err error) { p.Attempts, err = s.store.Attempts(v.Context(), key, allAttempts); return },
+		func() error {
+			if dossier, err := s.store.Dossier(v.Context(), key); err != nil {
+				p.Unexplained = new(s.problemOf(v, err))
+			} else {
+				p.Explanation = explain.Explain(dossier)
+			}
+			return nil
+		},
+	)
+}
+
+type eventsPage struct {
+	App    history.App
+	Events history.Page[history.Event]
+}
+
+func (s *site) events(v *visit) (any, error) {
+	app, key, err := s.loadApp(v)
+	if err != nil {
+		return nil, err
+	}
+	filter := store.EventFilter{Subject: v.Query.Get("subject"), Type: events.Type(v.Query.Get("type"))}
+	found, err := s.store.Events(v.Context(), key, filter, v.paging())
+	return eventsPage{App: app, Events: found}, err
+}
