@@ -8,6 +8,7 @@ import (
 	"github.com/yarntrail/yarntrail/internal/cli"
 	"github.com/yarntrail/yarntrail/internal/cli/database"
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/upkeep"
 )
 
 type rebuildCommand struct{}
@@ -22,7 +23,7 @@ Example:
 
 func (rebuildCommand) Run(ctx context.Context, shared *commands) error {
 	return shared.maintain(ctx, func(history *store.Store) error {
-		if err := history.Rebuild(ctx); err != nil {
+		if err := upkeep.New(history).Rebuild(ctx); err != nil {
 			return err
 		}
 		fmt.Println("rebuilt the entity tables")
@@ -48,7 +49,7 @@ func (c deleteCommand) Run(ctx context.Context, shared *commands) error {
 		return cli.Usagef("this deletes all history of cluster %q for good; pass --yes to do it", c.Name)
 	}
 	return shared.maintain(ctx, func(history *store.Store) error {
-		err := history.DeleteCluster(ctx, string(c.Name))
+		err := upkeep.New(history).DeleteCluster(ctx, string(c.Name))
 		if errors.Is(err, store.ErrNotFound) {
 			return fmt.Errorf("there is no cluster %q; /api/v1/clusters lists them", c.Name)
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"go.opentelemetry.io/otel/codes"
 
-	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/write"
 	"github.com/yarntrail/yarntrail/internal/yarn/yarntext"
 )
 
@@ -78,7 +78,7 @@ func (c *Collector) insertOrBisect(ctx context.Context, records []record) error 
 }
 
 func (c *Collector) insertRows(ctx context.Context, records []record) error {
-	var batch store.Batch
+	var batch write.Batch
 	for i := range records {
 		switch r := &records[i]; {
 		case r.reject != nil:
@@ -95,7 +95,7 @@ func (c *Collector) insertRows(ctx context.Context, records []record) error {
 			batch.AddShared(&r.event)
 		}
 	}
-	return c.store.Insert(ctx, &batch)
+	return write.Events(ctx, c.store, &batch)
 }
 
 func (c *Collector) logStored(records []record) {

@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/read"
+	"github.com/yarntrail/yarntrail/internal/store/write"
 )
 
 const (
@@ -55,7 +56,7 @@ func offsetsVanished(config Config) *loss {
 }
 
 // gapsFor reports a loss to every known cluster, because nobody can tell whose records they were.
-func (c *Collector) gapsFor(ctx context.Context, l *loss, batch []record) ([]store.Event, error) {
+func (c *Collector) gapsFor(ctx context.Context, l *loss, batch []record) ([]write.Event, error) {
 	clusters, err := c.knownClusters(ctx, batch)
 	if err != nil {
 		return nil, err
@@ -67,19 +68,19 @@ func (c *Collector) gapsFor(ctx context.Context, l *loss, batch []record) ([]sto
 		gap.Events, gap.Detail = nil, gap.Detail+"; the records may have been another cluster's"
 	}
 	sum := sha256.Sum256([]byte(l.detail))
-	var gaps []store.Event
+	var gaps []write.Event
 	for _, cluster := range clusters {
 		e, err := events.New(events.NewSource(cluster, "collector"), events.GapFound, l.subject, hex.EncodeToString(sum[:8]), l.foundAt, gap).CloudEvent()
 		if err != nil {
 			return nil, err
 		}
-		gaps = append(gaps, store.EventOf(e, l.foundAt))
+		gaps = append(gaps, write.EventOf(e, l.foundAt))
 	}
 	return gaps, nil
 }
 
 func (c *Collector) knownClusters(ctx context.Context, batch []record) ([]string, error) {
-	stored, err := c.store.Clusters(ctx, "", store.Paging{Limit: maxClusters})
+	stored, err := read.New(c.store).Clusters(ctx, "", read.Paging{Limit: maxClusters})
 	if err != nil {
 		return nil, fmt.Errorf("list the clusters: %w", err)
 	}

@@ -7,14 +7,14 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/collector/quickscan"
-	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/write"
 )
 
 // record is one step through a partition: an event, unless reject or loss is set.
 type record struct {
 	// message is kept in case ClickHouse refuses the event. For a loss it has only the partition and the last offset to skip.
 	message kafka.Message
-	event   store.Event
+	event   write.Event
 	reject  *rejection
 	loss    *loss
 	// shared says that the event's text lies in the message's value.
@@ -47,7 +47,7 @@ func decode(message kafka.Message) record {
 	}
 	event, err := events.Decode(message)
 	if err == nil {
-		return record{message: message, event: store.EventOf(event, message.Time)}
+		return record{message: message, event: write.EventOf(event, message.Time)}
 	}
 	class := rejectInvalid
 	if sizeOf(message)-len(message.Key) > events.MaxEventBytes {
@@ -68,8 +68,8 @@ func (r *record) end() position {
 	return positionAfter(r.message)
 }
 
-func (r *record) rejectRow() store.Reject {
-	reject := store.Reject{
+func (r *record) rejectRow() write.Reject {
+	reject := write.Reject{
 		Topic:     r.message.Topic,
 		Partition: r.message.Partition,
 		Offset:    r.message.Offset,
@@ -79,7 +79,7 @@ func (r *record) rejectRow() store.Reject {
 		Value:     r.message.Value,
 	}
 	for _, header := range r.message.Headers {
-		reject.Headers = append(reject.Headers, store.Header{Key: header.Key, Value: header.Value})
+		reject.Headers = append(reject.Headers, write.Header{Key: header.Key, Value: header.Value})
 	}
 	return reject
 }

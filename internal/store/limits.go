@@ -8,6 +8,35 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 )
 
+// Statement is a SELECT with its server-side parameters.
+type Statement struct {
+	SQL        string
+	Parameters []any
+	// BlockRows, if set, is the most rows that the driver holds at once.
+	BlockRows int
+}
+
+// Select runs a statement within the limits of a read, and calls row for each row until it returns false.
+func (s *Store) Select(ctx context.Context, statement Statement, row func(driver.Rows) (bool, error)) error {
+	ctx, cancel := s.withPatience(ctx)
+	defer cancel()
+	rows, err := s.queryWithinLimits(ctx, statement)
+	if err != nil {
+		return readError(err)
+	}
+	defer func() { _ = rows.Close() }()
+	for rows.Next() {
+		if more, err := row(rows); !more || err != nil {
+			cancel() // or Close reads the rest
+			return err
+		}
+	}
+	if err := rows.Err(); err != nil {
+		return readError(err)
+	}
+	return nil
+}
+
 // withPatience gives up on a server that does not enforce the time limit itself.
 // It sets no deadline, which the driver would turn into a longer max_execution_time.
 func (s *Store) withPatience(parent context.Context) (context.Context, context.CancelFunc) {
@@ -21,8 +50,8 @@ func (s *Store) withPatience(parent context.Context) (context.Context, context.C
 }
 
 // queryWithinLimits asks the server to enforce the limits. A user with readonly=1 may not, and has its profile's instead.
-func (s *Store) queryWithinLimits(ctx context.Context, q *query, columns string) (driver.Rows, error) {
-	sql, parameters := q.sql(columns), q.parameters
+func (s *Store) queryWithinLimits(ctx context.Context, q Statement) (driver.Rows, error) {
+	sql, parameters := q.SQL, q.Parameters
 	if !s.fixedSettings.Load() {
 		limits := clickhouse.Settings{
 			"max_execution_time": s.queryTimeout.Seconds(), "max_memory_usage": s.queryMemory,
@@ -31,8 +60,8 @@ func (s *Store) queryWithinLimits(ctx context.Context, q *query, columns string)
 			// A time that is pushed down to a shard travels as seconds, which the default mode can take for a date.
 			"cast_string_to_date_time_mode": "basic",
 		}
-		if q.blockRows > 0 {
-			limits["max_block_size"] = q.blockRows
+		if q.BlockRows > 0 {
+			limits["max_block_size"] = q.BlockRows
 		}
 		rows, err := s.conn.Query(clickhouse.Context(ctx, clickhouse.WithSettings(limits)), sql, parameters...)
 		if !hasCode(err, codeReadOnly) {

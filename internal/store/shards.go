@@ -146,18 +146,18 @@ func (s *Store) openHost(ctx context.Context, m member) (host migrate.Host, err 
 	return host, nil
 }
 
-// onEveryShard runs a task on the local database of each shard in turn, or on this one if it is not sharded.
-func (s *Store) onEveryShard(ctx context.Context, task func(shard *Store) error) error {
+// OnEveryShard runs a task on the local database of each shard in turn, or on this one if it is not sharded.
+func (s *Store) OnEveryShard(ctx context.Context, task func(shard *Store) error) error {
 	layout, err := s.layout(ctx)
 	if err != nil {
-		return s.describe(err)
+		return s.Describe(err)
 	}
 	if layout.Cluster == "" {
 		return task(s)
 	}
 	members, err := s.members(ctx, layout.Cluster)
 	if err != nil {
-		return s.describe(err)
+		return s.Describe(err)
 	}
 	for number := range members[len(members)-1].Shard {
 		replicas := slices.DeleteFunc(slices.Clone(members), func(m member) bool { return m.Shard != number+1 })
@@ -191,8 +191,8 @@ func (s *Store) onShard(replicas []member, replicated bool, task func(shard *Sto
 	return task(shard)
 }
 
-// syncReplicas waits until each replica of a shard has all rows that any has acknowledged.
-func (s *Store) syncReplicas(ctx context.Context) error {
+// SyncReplicas waits until each replica of a shard has all rows that any has acknowledged.
+func (s *Store) SyncReplicas(ctx context.Context) error {
 	for _, replica := range s.replicas {
 		var tables []string
 		err := replica.QueryRow(ctx, "SELECT groupArray(name) FROM system.tables WHERE database = currentDatabase() AND engine LIKE 'Replicated%'").Scan(&tables)

@@ -1,4 +1,4 @@
-// Package store writes events to ClickHouse and reads the history from its views.
+// Package store connects to ClickHouse, on one server or on shards. The packages below it each have one job there, and none knows a rule of the history.
 package store
 
 import (
@@ -76,13 +76,16 @@ func Open(config Config) (*Store, error) {
 	}, nil
 }
 
+// Conn is for the packages below this one.
+func (s *Store) Conn() driver.Conn { return s.conn }
+
 // Close releases the connections.
 func (s *Store) Close() error { return s.conn.Close() }
 
 // Migrate creates the database and brings its schema up to date.
 func (s *Store) Migrate(ctx context.Context) error {
 	if s.cluster != "" {
-		return s.describe(s.migrateCluster(ctx))
+		return s.Describe(s.migrateCluster(ctx))
 	}
 	err := migrate.Server(ctx, s.conn)
 	if hasCode(err, codeUnknownDatabase) {
@@ -90,7 +93,7 @@ func (s *Store) Migrate(ctx context.Context) error {
 			err = migrate.Server(ctx, s.conn)
 		}
 	}
-	return s.describe(err)
+	return s.Describe(err)
 }
 
 // CheckSchema reports whether the database can be reached and has this program's schema.
@@ -102,7 +105,7 @@ func (s *Store) CheckSchema(ctx context.Context) error {
 	if err == nil && s.cluster != "" {
 		_, err = s.layout(ctx)
 	}
-	return s.describe(err)
+	return s.Describe(err)
 }
 
 // connect opens another pool with this store's user, password and TLS.
@@ -121,7 +124,8 @@ func (s *Store) createDatabase(ctx context.Context, addresses []string, name str
 	return errors.Join(err, conn.Close())
 }
 
-func (s *Store) describe(err error) error {
+// Describe says which server and database an error is from.
+func (s *Store) Describe(err error) error {
 	if err == nil {
 		return nil
 	}

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/write"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
 )
@@ -78,18 +78,18 @@ func TestWhateverDecodeAcceptsCanBeStoredAndRead(t *testing.T) {
 	for _, e := range originals {
 		byType[e.Type] = append(byType[e.Type], e)
 	}
-	var batch store.Batch
+	var batch write.Batch
 	for _, kind := range slices.Sorted(maps.Keys(byType)) {
 		count := 0
 		for i := range 1500 {
 			if accepted, err := events.Decode(mutated(t, random, byType[kind][i%len(byType[kind])])); err == nil {
-				batch.Add(store.EventOf(accepted, now))
+				batch.Add(write.EventOf(accepted, now))
 				count++
 			}
 		}
 		require.Greater(t, count, 50, "accepted events of type %s", kind)
 	}
-	require.NoError(t, reader.Store.Insert(t.Context(), &batch))
+	require.NoError(t, write.Events(t.Context(), reader.Store, &batch))
 
 	var views []string
 	require.NoError(t, reader.SQL.QueryRow(t.Context(),

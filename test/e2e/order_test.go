@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/store/upkeep"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
 )
@@ -144,6 +145,6 @@ func TestAnyOrderAndAnyDuplicatesGiveOneAnswer(t *testing.T) {
 	// A row that no event backs shows that the rebuild starts from nothing.
 	require.NoError(t, r.SQL.Exec(t.Context(),
 		"INSERT INTO app_facts (app_id, cluster, first_seen_at) SELECT ?, 'shuffled-0', now()", appID(99)))
-	require.NoError(t, r.Store.Rebuild(t.Context()))
+	require.NoError(t, upkeep.New(r.Store).Rebuild(t.Context()))
 	check("after a rebuild")
 }

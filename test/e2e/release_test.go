@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/upkeep"
 	"github.com/yarntrail/yarntrail/internal/up/embedded/clickhouse"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
@@ -140,7 +141,7 @@ func opensTables(s site, release string) {
 
 	require.NoError(t, history.Migrate(t.Context()))
 	checkAnswers(t, filepath.Join(release, "stopped"), sql)
-	require.NoError(t, history.Rebuild(t.Context()))
+	require.NoError(t, upkeep.New(history).Rebuild(t.Context()))
 	checkAnswers(t, filepath.Join(release, "stopped"), sql)
 
 	const definitions = `SELECT hex(SHA1(replaceAll(create_table_query, database || '.', 'yarntrail.'))) || ' ' || name AS definition

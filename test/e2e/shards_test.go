@@ -24,6 +24,9 @@ import (
 	"github.com/yarntrail/yarntrail/internal/query/api"
 	"github.com/yarntrail/yarntrail/internal/store"
 	"github.com/yarntrail/yarntrail/internal/store/migrate"
+	"github.com/yarntrail/yarntrail/internal/store/read"
+	"github.com/yarntrail/yarntrail/internal/store/upkeep"
+	"github.com/yarntrail/yarntrail/internal/store/write"
 	"github.com/yarntrail/yarntrail/internal/up/embedded/clickhouse"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
@@ -189,12 +192,12 @@ func TestTwoShardsAnswerAsOneServer(t *testing.T) {
 	}
 	require.NoError(t, collectors.Wait())
 
-	var rejects store.Batch
-	rejects.Reject(store.Reject{Topic: "t", Time: time.Date(2025, 3, 3, 9, 0, 0, 0, time.UTC), Reason: "not JSON", Value: []byte("{")})
+	var rejects write.Batch
+	rejects.Reject(write.Reject{Topic: "t", Time: time.Date(2025, 3, 3, 9, 0, 0, 0, time.UTC), Reason: "not JSON", Value: []byte("{")})
 	sample := importedEvents(t, "../../examples/logs")
 	for _, r := range []*stack.Reader{one, sharded} {
 		r.Insert(t, slices.Concat(sample, chaoticHistory(1, "chaos-1"), chaoticHistory(2, "chaos-2"), appless("chaos-1"))...)
-		require.NoError(t, r.Store.Insert(ctx, &rejects))
+		require.NoError(t, write.Events(ctx, r.Store, &rejects))
 	}
 
 	t.Run("every route", func(t *testing.T) {
@@ -264,17 +267,17 @@ func TestTwoShardsAnswerAsOneServer(t *testing.T) {
 
 	t.Run("while a shard is down nothing is acknowledged or answered", func(t *testing.T) {
 		require.NoError(t, hosts.servers[1].Stop())
-		var batch store.Batch
+		var batch write.Batch
 		for _, e := range failover() {
 			converted, err := e.CloudEvent()
 			require.NoError(t, err)
-			batch.Add(store.EventOf(converted, time.Now()))
+			batch.Add(write.EventOf(converted, time.Now()))
 		}
-		require.Error(t, sharded.Store.Insert(ctx, &batch))
-		_, err := sharded.Store.Apps(ctx, store.AppFilter{}, store.Paging{})
+		require.Error(t, write.Events(ctx, sharded.Store, &batch))
+		_, err := read.New(sharded.Store).Apps(ctx, read.AppFilter{}, read.Paging{})
 		require.ErrorIs(t, err, store.ErrUnavailable)
 		hosts.start(t, 1, pair)
-		require.NoError(t, sharded.Store.Insert(ctx, &batch))
+		require.NoError(t, write.Events(ctx, sharded.Store, &batch))
 	})
 
 	t.Run("a shard that is added moves no app", func(t *testing.T) {
@@ -294,9 +297,9 @@ func TestTwoShardsAnswerAsOneServer(t *testing.T) {
 		rig.SQL(t, hosts.servers[0], `INSERT INTO wider.event_log SELECT * FROM history.event_log
 			SETTINGS distributed_foreground_insert = 1, parallel_distributed_insert_select = 0`)
 		assert.NotEqual(t, "0", rig.SQL(t, hosts.servers[2], "SELECT count() FROM wider_local.app_facts"))
-		want, err := one.Store.Apps(ctx, store.AppFilter{}, store.Paging{})
+		want, err := read.New(one.Store).Apps(ctx, read.AppFilter{}, read.Paging{})
 		require.NoError(t, err)
-		got, err := wider.Apps(ctx, store.AppFilter{}, store.Paging{})
+		got, err := read.New(wider).Apps(ctx, read.AppFilter{}, read.Paging{})
 		require.NoError(t, err)
 		assert.Equal(t, want, got)
 	})
@@ -307,9 +310,9 @@ func TestTwoShardsAnswerAsOneServer(t *testing.T) {
 		// After every arrival, or an abandoned app would stay where it was stored later.
 		cutoff := time.Now().Add(time.Minute)
 		for _, r := range []*stack.Reader{one, sharded} {
-			require.NoError(t, r.Store.DeleteCluster(ctx, "ha"))
-			require.ErrorIs(t, r.Store.DeleteCluster(ctx, "ha"), store.ErrNotFound)
-			apps, err := r.Store.Expire(ctx, cutoff)
+			require.NoError(t, upkeep.New(r.Store).DeleteCluster(ctx, "ha"))
+			require.ErrorIs(t, upkeep.New(r.Store).DeleteCluster(ctx, "ha"), store.ErrNotFound)
+			apps, err := upkeep.New(r.Store).Expire(ctx, cutoff)
 			require.NoError(t, err)
 			removed = append(removed, apps)
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/yarntrail/yarntrail/internal/publisher/importer"
 	"github.com/yarntrail/yarntrail/internal/query/api"
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/write"
 	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
 	"github.com/yarntrail/yarntrail/test/rig"
 )
@@ -56,13 +57,13 @@ func StartReader(t testing.TB) *Reader {
 // Insert stores events as one batch, without Kafka.
 func (r *Reader) Insert(t testing.TB, batch ...events.Event) {
 	t.Helper()
-	var rows store.Batch
+	var rows write.Batch
 	for _, e := range batch {
 		converted, err := e.CloudEvent()
 		require.NoError(t, err)
-		rows.Add(store.EventOf(converted, time.Now()))
+		rows.Add(write.EventOf(converted, time.Now()))
 	}
-	require.NoError(t, r.Store.Insert(t.Context(), &rows))
+	require.NoError(t, write.Events(t.Context(), r.Store, &rows))
 }
 
 // Stack is a Reader that a collector fills from a topic.

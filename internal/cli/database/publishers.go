@@ -12,6 +12,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
 // observeTimeout is half of the time that Prometheus gives a scrape.
@@ -51,7 +52,7 @@ func ObservePublishers(source *store.Store, log *slog.Logger) error {
 }
 
 func (g publisherGauges) read(ctx context.Context, source *store.Store, observer metric.Observer) error {
-	gaps, err := source.Gaps(ctx, "", time.Time{}, time.Time{}, store.Paging{Limit: 1})
+	gaps, err := read.New(source).Gaps(ctx, "", time.Time{}, time.Time{}, read.Paging{Limit: 1})
 	if err != nil {
 		return err
 	}
@@ -65,7 +66,7 @@ func (g publisherGauges) read(ctx context.Context, source *store.Store, observer
 	}
 	fleets := map[fleet][]history.Publisher{}
 	for cursor := new(""); cursor != nil; {
-		page, err := source.Publishers(ctx, store.PublisherFilter{}, store.Paging{Limit: 1000, Cursor: *cursor})
+		page, err := read.New(source).Publishers(ctx, read.PublisherFilter{}, read.Paging{Limit: 1000, Cursor: *cursor})
 		if err != nil {
 			return err
 		}

@@ -12,12 +12,12 @@ import (
 	"github.com/segmentio/kafka-go"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/write"
 )
 
-// Event returns what store.EventOf would make of events.Decode's result, or false if the record needs them.
+// Event returns what write.EventOf would make of events.Decode's result, or false if the record needs them.
 // The event's text shares memory with the record's value, which must not change afterwards.
-func Event(message *kafka.Message) (e store.Event, ok bool) {
+func Event(message *kafka.Message) (e write.Event, ok bool) {
 	if !isStructured(message) {
 		return e, false
 	}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/collector/quickscan"
-	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/write"
 	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
 	"github.com/yarntrail/yarntrail/test/workload"
 )
@@ -54,7 +54,7 @@ func agrees(t *testing.T, message kafka.Message) (taken bool) {
 	if taken {
 		want, err := events.Decode(message)
 		require.NoError(t, err, "%s", message.Value)
-		require.Equal(t, store.EventOf(want, message.Time), got, "%s", message.Value)
+		require.Equal(t, write.EventOf(want, message.Time), got, "%s", message.Value)
 	}
 	return taken
 }

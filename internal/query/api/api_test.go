@@ -19,6 +19,7 @@ import (
 	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/query/api"
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/write"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
 )
@@ -131,7 +132,7 @@ func TestRoutes(t *testing.T) {
 	})
 
 	t.Run("events come back as they were sent", func(t *testing.T) {
-		var batch store.Batch
+		var batch write.Batch
 		var sent []event.Event
 		for i, body := range [][2]string{{"application/json", `{"a":1}`}, {"text/plain", "12"}, {"image/png", "\xff\x00"}} {
 			e := event.New()
@@ -143,10 +144,10 @@ func TestRoutes(t *testing.T) {
 			e.SetExtension("team", awkward)
 			e.SetDataContentType(body[0])
 			e.DataEncoded = []byte(body[1])
-			batch.Add(store.EventOf(e, time.Now()))
+			batch.Add(write.EventOf(e, time.Now()))
 			sent = append(sent, e)
 		}
-		require.NoError(t, r.Store.Insert(t.Context(), &batch))
+		require.NoError(t, write.Events(t.Context(), r.Store, &batch))
 		got := stack.All[event.Event](t, r.Client, "/apps/"+app(2)+"/events?type=com.example.note&limit=2")
 		require.Len(t, got, len(sent))
 		for i := range sent {

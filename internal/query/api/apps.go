@@ -5,7 +5,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/history"
-	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
 func (s *server) appRoutes() {
@@ -31,7 +31,7 @@ type appsRequest struct {
 }
 
 func (s *server) apps(ctx context.Context, r *appsRequest) (history.Page[history.App], error) {
-	return s.store.Apps(ctx, store.AppFilter{
+	return s.store.Apps(ctx, read.AppFilter{
 		Cluster: r.Cluster, User: r.User, Queue: r.Queue, Type: r.Type, Name: r.Name, Tag: r.Tag,
 		State: r.State, FinalStatus: events.FinalStatus(r.FinalStatus), Since: r.Since.Time, Until: r.Until.Time,
 	}, r.paging())
@@ -71,5 +71,5 @@ func (s *server) events(ctx context.Context, r *eventsRequest) (history.Page[his
 	if err != nil {
 		return history.Page[history.Event]{}, err
 	}
-	return s.store.Events(ctx, key, store.EventFilter{Subject: r.Subject, Type: r.Type}, r.paging())
+	return s.store.Events(ctx, key, read.EventFilter{Subject: r.Subject, Type: r.Type}, r.paging())
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/yarntrail/yarntrail/internal/history"
-	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
 func (s *server) clusterRoutes() {
@@ -32,7 +32,7 @@ type nodesRequest struct {
 }
 
 func (s *server) nodes(ctx context.Context, r *nodesRequest) (history.Page[history.Node], error) {
-	return s.store.Nodes(ctx, store.NodeFilter{Cluster: r.Cluster, Node: r.Node, State: r.State, Publishers: r.Publisher}, r.paging())
+	return s.store.Nodes(ctx, read.NodeFilter{Cluster: r.Cluster, Node: r.Node, State: r.State, Publishers: r.Publisher}, r.paging())
 }
 
 type nodeEventsRequest struct {
@@ -44,5 +44,5 @@ type nodeEventsRequest struct {
 }
 
 func (s *server) nodeEvents(ctx context.Context, r *nodeEventsRequest) (history.Page[history.NodeEvent], error) {
-	return s.store.NodeEvents(ctx, store.NodeFilter{Cluster: r.Cluster, Node: r.ID}, r.Since.Time, r.Until.Time, r.paging())
+	return s.store.NodeEvents(ctx, read.NodeFilter{Cluster: r.Cluster, Node: r.ID}, r.Since.Time, r.Until.Time, r.paging())
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/history"
-	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
 func (s *server) containerRoutes() {
@@ -25,8 +25,8 @@ type ContainerChoice struct {
 	Node    string                `query:"node" doc:"A node id, host:port, or a host."`
 }
 
-func (c ContainerChoice) filter() store.ContainerFilter {
-	return store.ContainerFilter{
+func (c ContainerChoice) filter() read.ContainerFilter {
+	return read.ContainerFilter{
 		Outcome: events.Outcome(c.Outcome), Started: c.Started.value(), IsAM: c.IsAM.value(), Node: c.Node,
 		Since: c.Since.Time, Until: c.Until.Time,
 	}

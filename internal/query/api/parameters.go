@@ -7,7 +7,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
 // The groups of parameters are exported because huma fills only exported embedded structs.
@@ -23,7 +23,7 @@ type Paged struct {
 	Cursor string `query:"cursor" doc:"The next of the previous page."`
 }
 
-func (p Paged) paging() store.Paging { return store.Paging{Limit: p.Limit, Cursor: p.Cursor} }
+func (p Paged) paging() read.Paging { return read.Paging{Limit: p.Limit, Cursor: p.Cursor} }
 
 // OfApp names an app in the path.
 type OfApp struct {
@@ -32,12 +32,12 @@ type OfApp struct {
 	ID string `path:"id" example:"application_1700000000000_0001"`
 }
 
-func (p OfApp) key() (store.AppKey, error) {
+func (p OfApp) key() (read.AppKey, error) {
 	id, err := events.ParseAppID(p.ID)
 	if err != nil {
-		return store.AppKey{}, badParameter("path.id", err)
+		return read.AppKey{}, badParameter("path.id", err)
 	}
-	return store.AppKey{Cluster: p.Cluster, ID: id}, nil
+	return read.AppKey{Cluster: p.Cluster, ID: id}, nil
 }
 
 // Period bounds a list in time.

@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
 // huma answers a bad parameter with 422 and "validation failed". This variable is its way to change that.
@@ -49,7 +50,7 @@ func (s *server) problem(ctx context.Context, err error) error {
 	case errors.Is(err, store.ErrTooCostly):
 		s.log.WarnContext(ctx, "a query passed its limits", "error", err)
 		return huma.Error400BadRequest(store.ErrTooCostly.Error() + ": narrow it with since, until or other filters")
-	case errors.Is(err, store.ErrTooManySteps):
+	case errors.Is(err, read.ErrTooManySteps):
 		return badParameter("query.step", err)
 	case errors.Is(err, store.ErrBadCursor):
 		return badParameter("query.cursor", err)

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/yarntrail/yarntrail/internal/history"
-	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
 func (s *server) publisherRoutes() {
@@ -22,7 +22,7 @@ type publishersRequest struct {
 }
 
 func (s *server) publishers(ctx context.Context, r *publishersRequest) (history.Page[history.Publisher], error) {
-	return s.store.Publishers(ctx, store.PublisherFilter{Cluster: r.Cluster, Daemon: r.Daemon, Statuses: r.Status}, r.paging())
+	return s.store.Publishers(ctx, read.PublisherFilter{Cluster: r.Cluster, Daemon: r.Daemon, Statuses: r.Status}, r.paging())
 }
 
 type gapsRequest struct {

@@ -11,7 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/yarntrail/yarntrail/internal/history"
-	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
 // maxCSVRows limits a CSV answer, which is whole and has no pages.
@@ -19,35 +19,35 @@ const maxCSVRows = 100_000
 
 func (s *server) reportRoutes() {
 	report(s, "list-queues", "/queues", "List queues, with counts of the applications submitted to them",
-		func(ctx context.Context, r *OfQueue, p store.Paging) (history.Page[history.Queue], error) {
+		func(ctx context.Context, r *OfQueue, p read.Paging) (history.Page[history.Queue], error) {
 			return s.store.Queues(ctx, r.scope(), p)
 		})
 	report(s, "report-usage", "/reports/usage", "Memory- and vcore-seconds by user, queue or tag",
-		func(ctx context.Context, r *usageRequest, p store.Paging) (history.Page[history.Usage], error) {
-			return s.store.Usage(ctx, r.scope(), store.UsageKey(r.By), p)
+		func(ctx context.Context, r *usageRequest, p read.Paging) (history.Page[history.Usage], error) {
+			return s.store.Usage(ctx, r.scope(), read.UsageKey(r.By), p)
 		})
 	report(s, "report-holders", "/reports/holders", "Applications that held a queue at an instant",
-		func(ctx context.Context, r *holdersRequest, p store.Paging) (history.Page[history.Holder], error) {
+		func(ctx context.Context, r *holdersRequest, p read.Paging) (history.Page[history.Holder], error) {
 			return s.store.Holders(ctx, r.Cluster, r.Queue, r.At.Time, p)
 		})
 	report(s, "report-occupancy", "/reports/occupancy", "What each queue held over time, by default in the last day of the record",
-		func(ctx context.Context, r *occupancyRequest, p store.Paging) (history.Page[history.Occupancy], error) {
+		func(ctx context.Context, r *occupancyRequest, p read.Paging) (history.Page[history.Occupancy], error) {
 			return s.store.Occupancy(ctx, r.scope(), r.Step.Duration, p)
 		})
 	report(s, "report-waits", "/reports/waits", "Percentiles of waits by queue and reason",
-		func(ctx context.Context, r *OfQueue, p store.Paging) (history.Page[history.WaitTimes], error) {
+		func(ctx context.Context, r *OfQueue, p read.Paging) (history.Page[history.WaitTimes], error) {
 			return s.store.WaitTimes(ctx, r.scope(), p)
 		})
 	report(s, "report-preemption", "/reports/preemption", "Containers and work that each queue lost to preemption",
-		func(ctx context.Context, r *OfQueue, p store.Paging) (history.Page[history.Preemption], error) {
+		func(ctx context.Context, r *OfQueue, p read.Paging) (history.Page[history.Preemption], error) {
 			return s.store.Preemption(ctx, r.scope(), p)
 		})
 	report(s, "report-nodes", "/reports/nodes", "Hosts ranked by failures across unrelated jobs",
-		func(ctx context.Context, r *OverPeriod, p store.Paging) (history.Page[history.NodeFailures], error) {
+		func(ctx context.Context, r *OverPeriod, p read.Paging) (history.Page[history.NodeFailures], error) {
 			return s.store.NodeFailures(ctx, r.scope(), p)
 		})
 	report(s, "report-memory", "/reports/memory", "Memory asked against memory used, by recurring job",
-		func(ctx context.Context, r *OverPeriod, p store.Paging) (history.Page[history.MemoryUse], error) {
+		func(ctx context.Context, r *OverPeriod, p read.Paging) (history.Page[history.MemoryUse], error) {
 			return s.store.MemoryUse(ctx, r.scope(), p)
 		})
 }
@@ -68,8 +68,8 @@ type OverPeriod struct {
 	Period
 }
 
-func (r OverPeriod) scope() store.Scope {
-	return store.Scope{Cluster: r.Cluster, Since: r.Since.Time, Until: r.Until.Time}
+func (r OverPeriod) scope() read.Scope {
+	return read.Scope{Cluster: r.Cluster, Since: r.Since.Time, Until: r.Until.Time}
 }
 
 // OfQueue is accepted by the reports that are divided by queue.
@@ -79,7 +79,7 @@ type OfQueue struct {
 	Queue string `query:"queue" doc:"With or without the leading root."`
 }
 
-func (r OfQueue) scope() store.Scope {
+func (r OfQueue) scope() read.Scope {
 	scope := r.OverPeriod.scope()
 	scope.Queue = r.Queue
 	return scope
@@ -88,7 +88,7 @@ func (r OfQueue) scope() store.Scope {
 type usageRequest struct {
 	OverPeriod
 
-	By oneOf[store.UsageKey] `query:"by" default:"user"`
+	By oneOf[read.UsageKey] `query:"by" default:"user"`
 }
 
 type holdersRequest struct {
@@ -122,7 +122,7 @@ type reportReply struct {
 
 // report adds a route whose rows can be had as a page of JSON or as a whole CSV file.
 func report[Request interface{ form() AsReport }, Row any](
-	s *server, id, path, summary string, rows func(context.Context, *Request, store.Paging) (history.Page[Row], error),
+	s *server, id, path, summary string, rows func(context.Context, *Request, read.Paging) (history.Page[Row], error),
 ) {
 	page := s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[history.Page[Row]](), true, "")
 	operation := huma.Operation{OperationID: id, Method: http.MethodGet, Path: prefix + path, Summary: summary, Responses: map[string]*huma.Response{
@@ -134,7 +134,7 @@ func report[Request interface{ form() AsReport }, Row any](
 		form := (*request).form()
 		asCSV, paging := form.Format == "csv", form.paging()
 		if asCSV {
-			paging = store.Paging{Limit: maxCSVRows}
+			paging = read.Paging{Limit: maxCSVRows}
 		}
 		page, err := rows(ctx, request, paging)
 		switch {

@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
 const (
@@ -87,8 +87,8 @@ func (r *reader) list(locate locator) handler {
 }
 
 // containerRange is the part of the selection that the store can make.
-func (l lookup) containerRange() store.ContainerRange {
-	p, part := l.parameters, store.ContainerRange{Attempt: l.attempt}
+func (l lookup) containerRange() read.ContainerRange {
+	p, part := l.parameters, read.ContainerRange{Attempt: l.attempt}
 	if p.from != nil {
 		part.FromID, part.FromOrdinal = p.from.id, math.MaxInt64-max(p.from.rank, 0)
 	}

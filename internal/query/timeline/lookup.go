@@ -11,6 +11,7 @@ import (
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
 const (
@@ -45,11 +46,11 @@ func (r *reader) findApp(ctx context.Context, a address) (history.App, error) {
 	if err != nil {
 		return history.App{}, badParameter("app", err)
 	}
-	app, err := r.store.App(ctx, store.AppKey{Cluster: a.cluster, ID: id})
+	app, err := r.store.App(ctx, read.AppKey{Cluster: a.cluster, ID: id})
 	if a.cluster == "" || !errors.Is(err, store.ErrNotFound) {
 		return app, err
 	}
-	app, err = r.store.App(ctx, store.AppKey{ID: id})
+	app, err = r.store.App(ctx, read.AppKey{ID: id})
 	if a.cluster == unnamedCluster {
 		return app, err
 	}
@@ -64,7 +65,7 @@ func (r *reader) findApp(ctx context.Context, a address) (history.App, error) {
 
 // scan hands over the app's entities of a kind in the original's order, for as long as take returns true.
 // Only containers are many enough for a range to matter.
-func (r *reader) scan(ctx context.Context, app history.App, kind entityType, part store.ContainerRange, take func(entity) bool) error {
+func (r *reader) scan(ctx context.Context, app history.App, kind entityType, part read.ContainerRange, take func(entity) bool) error {
 	keyed := keysOf(app)
 	if kind == containerType {
 		return r.store.ScanContainers(ctx, app, part, func(c history.Container) bool { return take(keyed(containerEntity(c))) })
@@ -105,7 +106,7 @@ func (r *reader) find(ctx context.Context, app history.App, kind entityType, id 
 		c, err := r.store.Container(ctx, app.Cluster, containerID)
 		return keysOf(app)(containerEntity(c)), err
 	}
-	err = r.scan(ctx, app, kind, store.ContainerRange{}, func(e entity) bool {
+	err = r.scan(ctx, app, kind, read.ContainerRange{}, func(e entity) bool {
 		found = e
 		return e.ID != id
 	})
@@ -143,7 +144,7 @@ func (r *reader) entityTypes(w http.ResponseWriter, request *http.Request) error
 	}
 	var present []entityType
 	for _, kind := range []entityType{attemptType, containerType} {
-		err := r.scan(request.Context(), l.record, kind, store.ContainerRange{Limit: 1}, func(entity) bool {
+		err := r.scan(request.Context(), l.record, kind, read.ContainerRange{Limit: 1}, func(entity) bool {
 			present = append(present, kind)
 			return false
 		})

@@ -6,7 +6,7 @@ import (
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/history/explain"
-	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
 // together runs a page's reads at once.
@@ -24,7 +24,7 @@ func (s *site) apps(v *visit) (any, error) {
 		return nil, err
 	}
 	q := v.Query
-	filter := store.AppFilter{
+	filter := read.AppFilter{
 		Cluster: v.Cluster, Name: q.Get("name"), User: q.Get("user"), Queue: q.Get("queue"), Type: q.Get("type"), Tag: q.Get("tag"),
 		State: history.State(q.Get("state")), FinalStatus: events.FinalStatus(q.Get("final_status")), Since: scope.Since, Until: scope.Until,
 	}
@@ -36,7 +36,7 @@ func (s *site) apps(v *visit) (any, error) {
 }
 
 // loadApp also settles the key's cluster.
-func (s *site) loadApp(v *visit) (history.App, store.AppKey, error) {
+func (s *site) loadApp(v *visit) (history.App, read.AppKey, error) {
 	key, err := v.appKey()
 	if err != nil {
 		return history.App{}, key, err
@@ -46,7 +46,7 @@ func (s *site) loadApp(v *visit) (history.App, store.AppKey, error) {
 	return app, key, err
 }
 
-var allAttempts = store.Paging{Limit: 1000}
+var allAttempts = read.Paging{Limit: 1000}
 
 type appPage struct {
 	App         history.App
@@ -85,7 +85,7 @@ func (s *site) events(v *visit) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	filter := store.EventFilter{Subject: v.Query.Get("subject"), Type: events.Type(v.Query.Get("type"))}
+	filter := read.EventFilter{Subject: v.Query.Get("subject"), Type: events.Type(v.Query.Get("type"))}
 	found, err := s.store.Events(v.Context(), key, filter, v.paging())
 	return eventsPage{App: app, Events: found}, err
 }

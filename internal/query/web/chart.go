@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/internal/history"
-	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
 const chartSteps = 96
@@ -28,11 +28,11 @@ type column struct {
 	Value               float64
 }
 
-func chartStep(scope store.Scope) time.Duration {
+func chartStep(scope read.Scope) time.Duration {
 	return (scope.Until.Sub(scope.Since) / chartSteps).Truncate(time.Millisecond) + time.Millisecond
 }
 
-func newChart(scope store.Scope, rows []history.Occupancy) chart {
+func newChart(scope read.Scope, rows []history.Occupancy) chart {
 	var c chart
 	for _, row := range rows {
 		c.InContainers = c.InContainers || row.MemoryMB == nil

@@ -5,17 +5,17 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/history"
-	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
-func (v *visit) containerFilter() store.ContainerFilter {
+func (v *visit) containerFilter() read.ContainerFilter {
 	flag := func(name string) *bool {
 		if value, err := strconv.ParseBool(v.Query.Get(name)); err == nil {
 			return &value
 		}
 		return nil
 	}
-	return store.ContainerFilter{
+	return read.ContainerFilter{
 		Node: v.Query.Get("node"), Outcome: events.Outcome(v.Query.Get("outcome")), Started: flag("started"), IsAM: flag("is_am"),
 	}
 }
@@ -68,6 +68,6 @@ func (s *site) container(v *visit) (any, error) {
 	if c.Outcome != nil {
 		p.Meaning = outcomeMeanings[*c.Outcome]
 	}
-	p.Events, err = s.store.Events(v.Context(), store.AppKey{Cluster: c.Cluster, ID: id.Attempt.App}, store.EventFilter{Subject: c.ID}, v.paging())
+	p.Events, err = s.store.Events(v.Context(), read.AppKey{Cluster: c.Cluster, ID: id.Attempt.App}, read.EventFilter{Subject: c.ID}, v.paging())
 	return p, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
 type nodesPage struct {
@@ -19,7 +20,7 @@ func (s *site) nodes(v *visit) (any, error) {
 		return nil, err
 	}
 	p := &nodesPage{}
-	filter := store.NodeFilter{Cluster: v.Cluster, Node: v.Query.Get("node"), State: v.Query.Get("state")}
+	filter := read.NodeFilter{Cluster: v.Cluster, Node: v.Query.Get("node"), State: v.Query.Get("state")}
 	return p, together(
 		func() (err error) { p.Nodes, err = s.store.Nodes(v.Context(), filter, v.paging()); return },
 		func() (err error) { p.Failures, err = s.nodeFailures(v, scope); return },
@@ -34,7 +35,7 @@ type nodePage struct {
 	Containers history.Page[history.Container]
 }
 
-func (v *visit) nodeFilter() (store.ContainerFilter, error) {
+func (v *visit) nodeFilter() (read.ContainerFilter, error) {
 	scope, err := v.scope()
 	filter := v.containerFilter()
 	filter.Node, filter.Since, filter.Until = v.PathValue("host"), scope.Since, scope.Until
@@ -46,8 +47,8 @@ func (s *site) node(v *visit) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	ctx, p, few := v.Context(), &nodePage{Host: filter.Node, Cluster: v.Cluster}, store.Paging{Limit: 20}
-	node := store.NodeFilter{Cluster: v.Cluster, Node: p.Host}
+	ctx, p, few := v.Context(), &nodePage{Host: filter.Node, Cluster: v.Cluster}, read.Paging{Limit: 20}
+	node := read.NodeFilter{Cluster: v.Cluster, Node: p.Host}
 	if err := together(
 		func() (err error) { p.Nodes, err = s.store.Nodes(ctx, node, few); return },
 		func() (err error) {
@@ -68,7 +69,7 @@ func (s *site) node(v *visit) (any, error) {
 	}
 	if len(clusters) > 0 {
 		p.Cluster = clusters[0]
-	} else if filter == (store.ContainerFilter{Node: p.Host}) {
+	} else if filter == (read.ContainerFilter{Node: p.Host}) {
 		return nil, fmt.Errorf("%s is %w", p.Host, store.ErrNotFound)
 	}
 	query := v.URL.Query()

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/internal/history"
-	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
 type publishersPage struct {
@@ -16,11 +16,11 @@ type publishersPage struct {
 
 func (s *site) publishers(v *visit) (any, error) {
 	ctx, p := v.Context(), &publishersPage{}
-	filter := store.PublisherFilter{Cluster: v.Cluster}
+	filter := read.PublisherFilter{Cluster: v.Cluster}
 	if status := v.Query.Get("status"); status != "" {
 		filter.Statuses = []string{status}
 	}
-	unwatched := store.NodeFilter{
+	unwatched := read.NodeFilter{
 		Cluster: v.Cluster, State: "RUNNING", Publishers: []string{string(history.NoPublisher), string(history.Silent), string(history.Stopped)},
 	}
 	return p, together(

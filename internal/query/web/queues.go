@@ -8,10 +8,11 @@ import (
 
 	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
 // allSteps has room for the chart of each of a thousand queues.
-var allSteps = store.Paging{Limit: 1000 * chartSteps}
+var allSteps = read.Paging{Limit: 1000 * chartSteps}
 
 type queueRow struct {
 	history.Queue
@@ -67,7 +68,7 @@ func (s *site) queue(v *visit) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	known, err := s.store.Queues(ctx, store.Scope{Cluster: v.Cluster, Queue: p.Name}, top)
+	known, err := s.store.Queues(ctx, read.Scope{Cluster: v.Cluster, Queue: p.Name}, top)
 	if err != nil {
 		return nil, err
 	}
@@ -95,7 +96,7 @@ func (s *site) queue(v *visit) (any, error) {
 			p.Chart = newChart(scope, held.Items)
 			p.At = cmp.Or(at, p.Chart.Busiest, scope.Until)
 			holders, err := s.store.Holders(ctx, p.Cluster, p.Name, p.At, top)
-			p.Holders = rank(holders, "holders", store.Scope{Cluster: p.Cluster, Queue: p.Name},
+			p.Holders = rank(holders, "holders", read.Scope{Cluster: p.Cluster, Queue: p.Name},
 				func(row history.Holder) any { return row.MemoryMB }, "at", timeParameter(p.At))
 			return err
 		},

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/internal/history"
-	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
 const (
@@ -14,11 +14,11 @@ const (
 	week = 7 * day
 )
 
-var top = store.Paging{Limit: 15}
+var top = read.Paging{Limit: 15}
 
 // recent returns the period in the URL. By default it is the last stretch of the record, which may be long past.
 // The page's form then shows the period that was chosen.
-func (s *site) recent(v *visit, length time.Duration) (store.Scope, error) {
+func (s *site) recent(v *visit, length time.Duration) (read.Scope, error) {
 	scope, err := v.scope()
 	if err != nil {
 		return scope, err
@@ -58,22 +58,22 @@ type ranking[T any] struct {
 	CSV string
 }
 
-func rank[T any](page history.Page[T], report string, scope store.Scope, measure func(T) any, parameters ...string) ranking[T] {
+func rank[T any](page history.Page[T], report string, scope read.Scope, measure func(T) any, parameters ...string) ranking[T] {
 	parameters = append(parameters, "since", timeParameter(scope.Since), "until", timeParameter(scope.Until), "queue", scope.Queue, "format", "csv")
 	return ranking[T]{Page: page, Most: largest(page.Items, measure), CSV: link("api/v1/reports", report, scope.Cluster, parameters...)}
 }
 
-func (s *site) waitTimes(v *visit, scope store.Scope) (ranking[history.WaitTimes], error) {
+func (s *site) waitTimes(v *visit, scope read.Scope) (ranking[history.WaitTimes], error) {
 	page, err := s.store.WaitTimes(v.Context(), scope, top)
 	return rank(page, "waits", scope, func(row history.WaitTimes) any { return row.P90Seconds }), err
 }
 
-func (s *site) preemption(v *visit, scope store.Scope) (ranking[history.Preemption], error) {
+func (s *site) preemption(v *visit, scope read.Scope) (ranking[history.Preemption], error) {
 	page, err := s.store.Preemption(v.Context(), scope, top)
 	return rank(page, "preemption", scope, func(row history.Preemption) any { return row.Containers }), err
 }
 
-func (s *site) nodeFailures(v *visit, scope store.Scope) (ranking[history.NodeFailures], error) {
+func (s *site) nodeFailures(v *visit, scope read.Scope) (ranking[history.NodeFailures], error) {
 	page, err := s.store.NodeFailures(v.Context(), scope, top)
 	return rank(page, "nodes", scope, func(row history.NodeFailures) any { return row.FailedJobs }), err
 }
@@ -88,7 +88,7 @@ type reportsPage struct {
 }
 
 func (s *site) reports(v *visit) (any, error) {
-	by := cmp.Or(store.UsageKey(v.Query.Get("by")), store.ByUser)
+	by := cmp.Or(read.UsageKey(v.Query.Get("by")), read.ByUser)
 	if !slices.Contains(by.Values(), by) {
 		return nil, badAddressError("The parameter by should be user, queue or tag.")
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/internal/history"
-	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
 const (
@@ -74,7 +74,7 @@ func (s *site) picture(load func(*visit) (*timeline, error)) http.Handler {
 }
 
 // newTimeline takes the newest containers, of which there is one more than the limit if some are left out.
-func newTimeline(cluster string, containers []store.Bar, limit int) *timeline {
+func newTimeline(cluster string, containers []read.Bar, limit int) *timeline {
 	t := &timeline{Cluster: cluster, Waits: []phase{}, Attempts: []phase{}, Kinds: []badge{}, Bars: []bar{}, Clipped: len(containers) > limit}
 	for _, c := range slices.Backward(containers[:min(limit, len(containers))]) {
 		kind := outcomeBadge(c.Outcome)
@@ -101,7 +101,7 @@ func (s *site) appTimeline(v *visit) (*timeline, error) {
 	}
 	var (
 		attempts   history.Page[history.Attempt]
-		containers []store.Bar
+		containers []read.Bar
 	)
 	if err := together(
 		func() (err error) { attempts, err = s.store.Attempts(v.Context(), key, allAttempts); return },

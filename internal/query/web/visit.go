@@ -10,7 +10,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/history"
-	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
 const (
@@ -49,7 +49,7 @@ func (v *visit) preference(name string) string {
 }
 
 func (s *site) loadClusters(v *visit) error {
-	clusters, err := s.store.Clusters(v.Context(), "", store.Paging{Limit: 1000})
+	clusters, err := s.store.Clusters(v.Context(), "", read.Paging{Limit: 1000})
 	v.Clusters = clusters.Items
 	return err
 }
@@ -95,26 +95,26 @@ func (v *visit) instant(name string) (time.Time, error) {
 	return time.Time{}, badAddressError(fmt.Sprintf("The parameter %s should be a time such as 2025-01-31T14:05:09Z.", name))
 }
 
-func (v *visit) scope() (store.Scope, error) {
+func (v *visit) scope() (read.Scope, error) {
 	since, sinceErr := v.instant("since")
 	until, untilErr := v.instant("until")
 	if err := cmp.Or(sinceErr, untilErr); err != nil {
-		return store.Scope{}, err
+		return read.Scope{}, err
 	}
 	if !until.IsZero() && !until.After(since) {
-		return store.Scope{}, badAddressError("The period has to end after it starts.")
+		return read.Scope{}, badAddressError("The period has to end after it starts.")
 	}
-	return store.Scope{Cluster: v.Cluster, Since: since, Until: until}, nil
+	return read.Scope{Cluster: v.Cluster, Since: since, Until: until}, nil
 }
 
-func (v *visit) paging() store.Paging {
-	return store.Paging{Limit: pageSize, Cursor: v.Query.Get("cursor")}
+func (v *visit) paging() read.Paging {
+	return read.Paging{Limit: pageSize, Cursor: v.Query.Get("cursor")}
 }
 
-func (v *visit) appKey() (store.AppKey, error) {
+func (v *visit) appKey() (read.AppKey, error) {
 	id, err := events.ParseAppID(v.PathValue("id"))
 	if err != nil {
-		return store.AppKey{}, badAddressError(err.Error())
+		return read.AppKey{}, badAddressError(err.Error())
 	}
-	return store.AppKey{Cluster: v.Cluster, ID: id}, nil
+	return read.AppKey{Cluster: v.Cluster, ID: id}, nil
 }

@@ -1,4 +1,4 @@
-package store
+package write
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/store"
 )
 
 var insertSettings = clickhouse.Settings{
@@ -19,10 +20,10 @@ var insertSettings = clickhouse.Settings{
 	"short_circuit_function_evaluation": "disable",
 }
 
-// Insert stores a batch. After an error some of it may be stored: insert it again.
-func (s *Store) Insert(ctx context.Context, b *Batch) error {
+// Events stores a batch. After an error some of it may be stored: insert it again.
+func Events(ctx context.Context, s *store.Store, b *Batch) error {
 	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(insertSettings))
-	err := s.insertEvents(ctx, b.events)
+	err := insertEvents(ctx, s, b.events)
 	if err != nil {
 		return fmt.Errorf("insert events: %w", err)
 	}
@@ -37,11 +38,11 @@ func (s *Store) Insert(ctx context.Context, b *Batch) error {
 	return nil
 }
 
-func insertRows[T any](ctx context.Context, s *Store, target string, rows []T, values func(T) []any) error {
+func insertRows[T any](ctx context.Context, s *store.Store, target string, rows []T, values func(T) []any) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	batch, err := s.conn.PrepareBatch(ctx, "INSERT INTO "+target)
+	batch, err := s.Conn().PrepareBatch(ctx, "INSERT INTO "+target)
 	if err != nil {
 		return err
 	}

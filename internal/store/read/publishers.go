@@ -1,4 +1,4 @@
-package store
+package read
 
 import (
 	"context"
@@ -26,7 +26,7 @@ var publishersByHost = order[history.Publisher]{
 }
 
 // Publishers lists publishers by cluster and host, with those of the RMs first.
-func (s *Store) Publishers(ctx context.Context, filter PublisherFilter, paging Paging) (history.Page[history.Publisher], error) {
+func (s *Reader) Publishers(ctx context.Context, filter PublisherFilter, paging Paging) (history.Page[history.Publisher], error) {
 	q := from("publishers").
 		whereGiven("cluster = ?", filter.Cluster).
 		whereGiven("daemon = ?", filter.Daemon).
@@ -40,7 +40,7 @@ var newestGaps = order[history.Gap]{
 }
 
 // Gaps lists the gaps that may touch a period, newest first. Zero arguments select all.
-func (s *Store) Gaps(ctx context.Context, cluster string, since, until time.Time, paging Paging) (history.Page[history.Gap], error) {
+func (s *Reader) Gaps(ctx context.Context, cluster string, since, until time.Time, paging Paging) (history.Page[history.Gap], error) {
 	q := from("gaps").
 		whereGiven("cluster = ?", cluster).
 		whereGiven("ifNull(until, found_at) >= ?", since).

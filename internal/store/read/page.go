@@ -1,4 +1,4 @@
-package store
+package read
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/internal/store"
 )
 
 // DefaultLimit is the size of a page for which none is asked.
@@ -55,7 +56,7 @@ func (o order[T]) decode(cursor string) (position, error) {
 	text, err := base64.RawURLEncoding.DecodeString(cursor)
 	if err != nil || json.Unmarshal(text, &p) != nil ||
 		p.Order != crc32.ChecksumIEEE([]byte(o.key())) || len(p.Texts) != len(o.texts) {
-		return p, ErrBadCursor
+		return p, store.ErrBadCursor
 	}
 	return p, nil
 }
@@ -90,25 +91,25 @@ func (o order[T]) cut(rows []T, limit int) history.Page[T] {
 	return history.Page[T]{Items: rows[:limit], Next: o.encode(rows[limit-1])}
 }
 
-func readPage[T any](ctx context.Context, s *Store, q *query, o order[T], paging Paging) (history.Page[T], error) {
+func readPage[T any](ctx context.Context, s *Reader, q *query, o order[T], paging Paging) (history.Page[T], error) {
 	limit := cmp.Or(paging.Limit, DefaultLimit)
 	if err := o.restrict(q, paging.Cursor, limit+1); err != nil {
 		return history.Page[T]{}, err
 	}
-	rows, err := read[T](ctx, s, q)
+	rows, err := all[T](ctx, s, q)
 	return o.cut(rows, limit), err
 }
 
 // readRanking pages through a report, whose rows have no key, by their number.
-func readRanking[T any](ctx context.Context, s *Store, q *query, ranking string, paging Paging) (history.Page[T], error) {
+func readRanking[T any](ctx context.Context, s *Reader, q *query, ranking string, paging Paging) (history.Page[T], error) {
 	limit, start := cmp.Or(paging.Limit, DefaultLimit), position{}
 	byRow := order[T]{number: ranking, of: func(T) position { return at(start.Number + int64(limit)) }}
 	if paging.Cursor != "" {
 		var err error
 		if start, err = byRow.decode(paging.Cursor); err != nil || start.Number < 0 {
-			return history.Page[T]{}, ErrBadCursor
+			return history.Page[T]{}, store.ErrBadCursor
 		}
 	}
-	rows, err := read[T](ctx, s, q.then(fmt.Sprintf("ORDER BY %s LIMIT %d OFFSET %d", ranking, limit+1, start.Number)))
+	rows, err := all[T](ctx, s, q.then(fmt.Sprintf("ORDER BY %s LIMIT %d OFFSET %d", ranking, limit+1, start.Number)))
 	return byRow.cut(rows, limit), err
 }

@@ -1,4 +1,4 @@
-package store
+package read
 
 import (
 	"cmp"
@@ -45,18 +45,18 @@ const (
 func (UsageKey) Values() []UsageKey { return []UsageKey{ByUser, ByQueue, ByTag} }
 
 // Queues lists the queues that apps were submitted to, by name.
-func (s *Store) Queues(ctx context.Context, scope Scope, paging Paging) (history.Page[history.Queue], error) {
+func (s *Reader) Queues(ctx context.Context, scope Scope, paging Paging) (history.Page[history.Queue], error) {
 	return readRanking[history.Queue](ctx, s, scope.report("queues", grouping{}).inQueue("name", scope.Queue), "cluster, name", paging)
 }
 
 // Usage lists memory- and vcore-seconds, largest first.
-func (s *Store) Usage(ctx context.Context, scope Scope, by UsageKey, paging Paging) (history.Page[history.Usage], error) {
+func (s *Reader) Usage(ctx context.Context, scope Scope, by UsageKey, paging Paging) (history.Page[history.Usage], error) {
 	q := scope.report("usage", grouping{by: string(by)})
 	return readRanking[history.Usage](ctx, s, q, "memory_seconds DESC, cluster, key", paging)
 }
 
 // Holders lists the apps that held containers at an instant, largest first. A zero instant means the end of the record.
-func (s *Store) Holders(ctx context.Context, cluster, queue string, at time.Time, paging Paging) (history.Page[history.Holder], error) {
+func (s *Reader) Holders(ctx context.Context, cluster, queue string, at time.Time, paging Paging) (history.Page[history.Holder], error) {
 	at, err := s.orHorizon(ctx, cluster, at)
 	if err != nil {
 		return history.Page[history.Holder]{}, err
@@ -67,7 +67,7 @@ func (s *Store) Holders(ctx context.Context, cluster, queue string, at time.Time
 
 // Occupancy lists what each queue held in each step of a period, oldest first.
 // By default the period is the last day of the record, in 96 steps.
-func (s *Store) Occupancy(ctx context.Context, scope Scope, step time.Duration, paging Paging) (page history.Page[history.Occupancy], err error) {
+func (s *Reader) Occupancy(ctx context.Context, scope Scope, step time.Duration, paging Paging) (page history.Page[history.Occupancy], err error) {
 	if scope.Until, err = s.orHorizon(ctx, scope.Cluster, scope.Until); err != nil {
 		return page, err
 	}
@@ -82,38 +82,38 @@ func (s *Store) Occupancy(ctx context.Context, scope Scope, step time.Duration, 
 }
 
 // WaitTimes lists percentiles of the waits that began in a period, by queue and reason.
-func (s *Store) WaitTimes(ctx context.Context, scope Scope, paging Paging) (history.Page[history.WaitTimes], error) {
+func (s *Reader) WaitTimes(ctx context.Context, scope Scope, paging Paging) (history.Page[history.WaitTimes], error) {
 	q := scope.report("waits", grouping{}).inQueue("queue", scope.Queue)
 	return readRanking[history.WaitTimes](ctx, s, q, "p90_seconds DESC, cluster, queue, reason", paging)
 }
 
 // Preemption lists what each queue lost to preemption, most first.
-func (s *Store) Preemption(ctx context.Context, scope Scope, paging Paging) (history.Page[history.Preemption], error) {
+func (s *Reader) Preemption(ctx context.Context, scope Scope, paging Paging) (history.Page[history.Preemption], error) {
 	q := scope.report("preemption", grouping{}).inQueue("queue", scope.Queue)
 	return readRanking[history.Preemption](ctx, s, q, "containers DESC, cluster, queue", paging)
 }
 
 // NodeFailures ranks hosts by the number of unrelated jobs that had a container fail there.
-func (s *Store) NodeFailures(ctx context.Context, scope Scope, paging Paging) (history.Page[history.NodeFailures], error) {
+func (s *Reader) NodeFailures(ctx context.Context, scope Scope, paging Paging) (history.Page[history.NodeFailures], error) {
 	const ranking = "failed_jobs DESC, failures / containers DESC, cluster, host"
 	return readRanking[history.NodeFailures](ctx, s, scope.report("nodes", grouping{}), ranking, paging)
 }
 
 // MemoryUse lists memory asked against memory used by recurring job, with the most unused first.
-func (s *Store) MemoryUse(ctx context.Context, scope Scope, paging Paging) (history.Page[history.MemoryUse], error) {
+func (s *Reader) MemoryUse(ctx context.Context, scope Scope, paging Paging) (history.Page[history.MemoryUse], error) {
 	const ranking = "unused_memory_seconds DESC, memory_kills DESC, containers DESC, cluster, user, job, is_am, asked_mb"
 	return readRanking[history.MemoryUse](ctx, s, scope.report("memory", grouping{}), ranking, paging)
 }
 
 // orHorizon replaces a zero time with the end of the record.
-func (s *Store) orHorizon(ctx context.Context, cluster string, t time.Time) (time.Time, error) {
+func (s *Reader) orHorizon(ctx context.Context, cluster string, t time.Time) (time.Time, error) {
 	if !t.IsZero() {
 		return t, nil
 	}
 	type latest struct {
 		Horizon time.Time `column:"max(horizon)"`
 	}
-	rows, err := read[latest](ctx, s, from("cluster_horizons").whereGiven("cluster = ?", cluster))
+	rows, err := all[latest](ctx, s, from("cluster_horizons").whereGiven("cluster = ?", cluster))
 	if err != nil {
 		return t, err
 	}

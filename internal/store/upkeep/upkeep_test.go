@@ -1,4 +1,4 @@
-package store_test
+package upkeep_test
 
 import (
 	"fmt"
@@ -14,6 +14,9 @@ import (
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/read"
+	"github.com/yarntrail/yarntrail/internal/store/upkeep"
+	"github.com/yarntrail/yarntrail/internal/store/write"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
 )
@@ -72,14 +75,14 @@ func TestRetentionRemovesWholeEndedApps(t *testing.T) {
 	r.Insert(t, life("a", 3, day(1), time.Time{})...)
 	r.Insert(t, life("a", 4, day(1), time.Time{})[0]) // a live container of an app whose RM is not followed
 
-	hidden, err := r.Store.HideExpired(ctx, day(10))
+	hidden, err := upkeep.New(r.Store).HideExpired(ctx, day(10))
 	require.NoError(t, err)
 	assert.EqualValues(t, 1, hidden)
 	assert.Equal(t, "234 23 234 23", appsIn(t, r, views), "hidden before anything is deleted")
 	status, _ := r.Fetch(t, "/apps/"+appID(1)+"/events")
 	assert.Equal(t, http.StatusNotFound, status)
 
-	require.NoError(t, r.Store.Rebuild(ctx))
+	require.NoError(t, upkeep.New(r.Store).Rebuild(ctx))
 	assert.Equal(t, "234 234 23 234 23 234", appsIn(t, r, tables), "a rebuild finishes the deletion")
 
 	late := life("a", 1, day(1), day(2))
@@ -88,7 +91,7 @@ func TestRetentionRemovesWholeEndedApps(t *testing.T) {
 	var collectors errgroup.Group
 	for range 3 {
 		collectors.Go(func() error {
-			_, err := r.Store.Expire(ctx, day(10))
+			_, err := upkeep.New(r.Store).Expire(ctx, day(10))
 			return err
 		})
 	}
@@ -105,11 +108,11 @@ func TestRetentionSparesAnAppWhoseEventsAreStillArriving(t *testing.T) {
 	r.Insert(t, append(life("a", 2, day(1), time.Time{}),
 		events.New(events.RMSource("a"), events.RMActivated, "rm", "", day(3), events.Activation{}))...)
 
-	removed, err := r.Store.Expire(t.Context(), day(10))
+	removed, err := upkeep.New(r.Store).Expire(t.Context(), day(10))
 	require.NoError(t, err)
 	assert.Zero(t, removed)
 
-	removed, err = r.Store.Expire(t.Context(), time.Now().Add(time.Minute))
+	removed, err = upkeep.New(r.Store).Expire(t.Context(), time.Now().Add(time.Minute))
 	require.NoError(t, err)
 	assert.EqualValues(t, 2, removed, "once nothing has arrived for a whole retention")
 }
@@ -122,10 +125,10 @@ func TestDeleteClusterLeavesTheOthers(t *testing.T) {
 			events.New(events.RMSource(cluster), events.RMActivated, "rm", "", day(1), events.Activation{}),
 			events.New(events.RMSource(cluster), events.PublisherHeartbeat, "h", "", day(1), events.Heartbeat{Log: "x", IntervalMS: 1}))...)
 	}
-	var rejects store.Batch
-	rejects.Reject(store.Reject{Time: day(1), Value: []byte(`{"source":"/clusters/a/rm"`)})
-	require.NoError(t, r.Store.Insert(t.Context(), &rejects))
-	require.NoError(t, r.Store.DeleteCluster(t.Context(), "a"))
+	var rejects write.Batch
+	rejects.Reject(write.Reject{Time: day(1), Value: []byte(`{"source":"/clusters/a/rm"`)})
+	require.NoError(t, write.Events(t.Context(), r.Store, &rejects))
+	require.NoError(t, upkeep.New(r.Store).DeleteCluster(t.Context(), "a"))
 	assert.Empty(t, stack.All[history.Reject](t, r.Client, "/rejects"))
 	assert.Equal(t, "1 1 1 1 1 1", appsIn(t, r, tables))
 
@@ -133,7 +136,7 @@ func TestDeleteClusterLeavesTheOthers(t *testing.T) {
 	require.NoError(t, r.SQL.QueryRow(t.Context(),
 		"SELECT groupUniqArray(toString(cluster)) FROM merge('^(.*_facts|event_log|heartbeats)$')").Scan(&left))
 	assert.Equal(t, []string{"b"}, left)
-	assert.ErrorIs(t, r.Store.DeleteCluster(t.Context(), "a"), store.ErrNotFound)
+	assert.ErrorIs(t, upkeep.New(r.Store).DeleteCluster(t.Context(), "a"), store.ErrNotFound)
 }
 
 func TestCollectorsCanMigrateAtOnce(t *testing.T) {
@@ -163,7 +166,7 @@ func TestReadsAreLimited(t *testing.T) {
 		config.DSN = r.Database.DSN
 		limited, err := store.Open(config)
 		require.NoError(t, err)
-		_, err = limited.Containers(t.Context(), "", store.ContainerFilter{}, store.Paging{})
+		_, err = read.New(limited).Containers(t.Context(), "", read.ContainerFilter{}, read.Paging{})
 		assert.ErrorIs(t, err, store.ErrTooCostly, name)
 		require.NoError(t, limited.Close())
 	}
@@ -176,7 +179,7 @@ func TestAUserWhoMayNotChangeSettingsCanRead(t *testing.T) {
 	readOnly, err := store.Open(store.Config{DSN: r.Database.DSN + "?readonly=1"})
 	require.NoError(t, err)
 	defer readOnly.Close()
-	page, err := readOnly.Apps(t.Context(), store.AppFilter{}, store.Paging{})
+	page, err := read.New(readOnly).Apps(t.Context(), read.AppFilter{}, read.Paging{})
 	require.NoError(t, err)
 	assert.Len(t, page.Items, 1)
 }
@@ -190,13 +193,13 @@ func TestAWrongPasswordIsDenied(t *testing.T) {
 
 func TestRejectsAreServedOnceWithTheirBytes(t *testing.T) {
 	r := stack.StartReader(t)
-	var batch store.Batch
+	var batch write.Batch
 	for offset := range int64(20) {
 		value := []byte(fmt.Sprint("\xff/clusters/c", offset, "/", strings.Repeat("x", 1<<20)))
-		batch.Reject(store.Reject{Topic: "t", Offset: offset, Time: day(1), Reason: "why", Value: value})
+		batch.Reject(write.Reject{Topic: "t", Offset: offset, Time: day(1), Reason: "why", Value: value})
 	}
 	for range 2 {
-		require.NoError(t, r.Store.Insert(t.Context(), &batch))
+		require.NoError(t, write.Events(t.Context(), r.Store, &batch))
 	}
 	assert.Len(t, stack.Get[history.Page[history.Reject]](t, r.Client, "/rejects").Items, 16, "a page is bounded in bytes")
 	all := stack.All[history.Reject](t, r.Client, "/rejects")

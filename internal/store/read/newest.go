@@ -1,4 +1,4 @@
-package store
+package read
 
 import (
 	"context"
@@ -13,7 +13,7 @@ const widening = 16
 
 // readNewest reads a page of a list that is ordered by a merged time, which no index can serve. It looks at ever
 // longer stretches of the past until one fills the page. stretch returns the query for one, and whether it is all the past.
-func readNewest[T any](ctx context.Context, s *Store, o order[T], paging Paging,
+func readNewest[T any](ctx context.Context, s *Reader, o order[T], paging Paging,
 	stretch func(cursor time.Time, width int64) (q *query, whole bool, err error),
 ) (history.Page[T], error) {
 	cursor := endOfTime
@@ -36,13 +36,13 @@ func readNewest[T any](ctx context.Context, s *Store, o order[T], paging Paging,
 }
 
 // minutesBack returns the minute that lies some entries of app_minutes before a time, and whether that passed the filter's start.
-func (s *Store) minutesBack(ctx context.Context, filter AppFilter, latest time.Time, entries int64) (floor time.Time, whole bool, err error) {
+func (s *Reader) minutesBack(ctx context.Context, filter AppFilter, latest time.Time, entries int64) (floor time.Time, whole bool, err error) {
 	type entry struct {
 		Minute time.Time `column:"minute"`
 	}
 	start := filter.Since.Truncate(time.Minute)
 	q := from("app_minutes").where("minute BETWEEN ? AND ?", start, latest).whereGiven("cluster = ?", filter.Cluster)
-	found, err := read[entry](ctx, s, q.then(fmt.Sprintf("ORDER BY minute DESC LIMIT 1 OFFSET %d", entries)))
+	found, err := all[entry](ctx, s, q.then(fmt.Sprintf("ORDER BY minute DESC LIMIT 1 OFFSET %d", entries)))
 	if err != nil || len(found) == 0 {
 		return start, true, err
 	}

@@ -1,4 +1,4 @@
-package store
+package read
 
 import (
 	"context"
@@ -13,7 +13,7 @@ import (
 )
 
 // Dossier gathers what an app's explanation needs. Its size does not grow with the app's.
-func (s *Store) Dossier(ctx context.Context, key AppKey) (*explain.Dossier, error) {
+func (s *Reader) Dossier(ctx context.Context, key AppKey) (*explain.Dossier, error) {
 	d := &explain.Dossier{}
 	if err := s.readOwnRecord(ctx, key, d); err != nil {
 		return nil, err
@@ -22,7 +22,7 @@ func (s *Store) Dossier(ctx context.Context, key AppKey) (*explain.Dossier, erro
 }
 
 // readOwnRecord needs no cluster for the app's rows, because App fails if two have the id.
-func (s *Store) readOwnRecord(ctx context.Context, key AppKey, d *explain.Dossier) error {
+func (s *Reader) readOwnRecord(ctx context.Context, key AppKey, d *explain.Dossier) error {
 	own := func(view string) *query {
 		return from(view).where("app_id = ?", key.ID.String()).whereGiven("cluster = ?", key.Cluster)
 	}
@@ -32,18 +32,18 @@ func (s *Store) readOwnRecord(ctx context.Context, key AppKey, d *explain.Dossie
 		return err
 	})
 	group.Go(func() (err error) {
-		d.Attempts, err = read[history.Attempt](ctx, s, own("attempts").then("ORDER BY number DESC LIMIT 100"))
+		d.Attempts, err = all[history.Attempt](ctx, s, own("attempts").then("ORDER BY number DESC LIMIT 100"))
 		slices.Reverse(d.Attempts)
 		return err
 	})
 	group.Go(func() (err error) {
-		d.Samples, err = read[history.Container](ctx, s, own("containers").then(`
+		d.Samples, err = all[history.Container](ctx, s, own("containers").then(`
 			ORDER BY attempt_id DESC, is_am DESC, finished_at, id
 			LIMIT 1 BY attempt_id, is_am, outcome, nm_outcome, exit_status LIMIT 1000`))
 		return err
 	})
 	group.Go(func() error {
-		tallies, err := read[tally](ctx, s, own("containers").then("GROUP BY outcome, nm_outcome"))
+		tallies, err := all[tally](ctx, s, own("containers").then("GROUP BY outcome, nm_outcome"))
 		for _, t := range tallies {
 			d.Tallies = append(d.Tallies, explain.Tally(t))
 		}
@@ -62,7 +62,7 @@ type tally struct {
 	MemorySeconds *uint64         `column:"if(count(ms * memory_mb) = count(), intDiv(sum(ms * memory_mb), 1000), NULL)"`
 }
 
-func (s *Store) readSurroundings(ctx context.Context, d *explain.Dossier) error {
+func (s *Reader) readSurroundings(ctx context.Context, d *explain.Dossier) error {
 	suspects, inquiry, wantsRuns := d.Suspects(), d.Inquiry(), d.WantsRuns()
 	scenes := make([]explain.Scene, len(suspects))
 	group, ctx := errgroup.WithContext(ctx)

@@ -1,4 +1,4 @@
-package store
+package read
 
 import (
 	"context"
@@ -7,7 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
 	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/yarntrail/yarntrail/internal/store"
 )
 
 // query builds a SELECT whose values all travel as server-side parameters, never as SQL text.
@@ -73,16 +77,16 @@ func (q *query) then(tail string) *query {
 	return q
 }
 
-func (q *query) sql(columns string) string {
+func (q *query) statement(columns string) store.Statement {
 	text := "SELECT " + columns + " FROM " + q.from
 	if len(q.conditions) > 0 {
 		text += " WHERE " + strings.Join(q.conditions, " AND ")
 	}
-	return text + " " + q.tail
+	return store.Statement{SQL: text + " " + q.tail, Parameters: q.parameters, BlockRows: q.blockRows}
 }
 
-// read runs a query for the columns that T's fields name.
-func read[T any](ctx context.Context, s *Store, q *query) ([]T, error) {
+// all runs a query for the columns that T's fields name.
+func all[T any](ctx context.Context, s *Reader, q *query) ([]T, error) {
 	records := []T{}
 	err := scan(ctx, s, q, func(record T) bool {
 		records = append(records, record)
@@ -95,37 +99,24 @@ func read[T any](ctx context.Context, s *Store, q *query) ([]T, error) {
 }
 
 // scan hands over a query's records one by one, for as long as take returns true.
-func scan[T any](ctx context.Context, s *Store, q *query, take func(T) bool) error {
+func scan[T any](ctx context.Context, s *Reader, q *query, take func(T) bool) error {
 	columns, fields := columnsOf(reflect.TypeFor[T]())
-	ctx, cancel := s.withPatience(ctx)
-	defer cancel()
-	rows, err := s.queryWithinLimits(ctx, q, strings.Join(columns, ", "))
-	if err != nil {
-		return readError(err)
-	}
-	defer func() { _ = rows.Close() }()
-
-	cells := make([]any, len(columns))
-	for i, column := range rows.ColumnTypes() {
-		cells[i] = reflect.New(column.ScanType()).Interface()
-	}
-	for rows.Next() {
+	var cells []any
+	return s.Select(ctx, q.statement(strings.Join(columns, ", ")), func(rows driver.Rows) (bool, error) {
+		if cells == nil {
+			for _, column := range rows.ColumnTypes() {
+				cells = append(cells, reflect.New(column.ScanType()).Interface())
+			}
+		}
 		if err := rows.Scan(cells...); err != nil {
-			return fmt.Errorf("scan %s: %w", q.from, err)
+			return false, fmt.Errorf("scan %s: %w", q.from, err)
 		}
 		var record T
 		for i, cell := range cells {
 			move(reflect.ValueOf(&record).Elem().Field(fields[i]), reflect.ValueOf(cell).Elem())
 		}
-		if !take(record) {
-			cancel() // or Close reads the rest
-			return nil
-		}
-	}
-	if err := rows.Err(); err != nil {
-		return readError(err)
-	}
-	return nil
+		return take(record), nil
+	})
 }
 
 // columnsOf returns the columns of a record and the indexes of their fields. A column has its

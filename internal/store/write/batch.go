@@ -1,4 +1,5 @@
-package store
+// Package write inserts events and records.
+package write
 
 import (
 	"encoding/json"

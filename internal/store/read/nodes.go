@@ -1,4 +1,4 @@
-package store
+package read
 
 import (
 	"context"
@@ -13,7 +13,7 @@ var clustersByName = order[history.Cluster]{
 }
 
 // Clusters lists the clusters that have events, by name. An empty name means all.
-func (s *Store) Clusters(ctx context.Context, name string, paging Paging) (history.Page[history.Cluster], error) {
+func (s *Reader) Clusters(ctx context.Context, name string, paging Paging) (history.Page[history.Cluster], error) {
 	const clusters = `(
 		SELECT toString(cluster) AS name, sum(app_count) AS apps, min(first) AS first_seen_at, max(last) AS last_seen_at
 		FROM (
@@ -41,7 +41,7 @@ var nodesByID = order[history.Node]{
 }
 
 // Nodes lists nodes by cluster and id.
-func (s *Store) Nodes(ctx context.Context, filter NodeFilter, paging Paging) (history.Page[history.Node], error) {
+func (s *Reader) Nodes(ctx context.Context, filter NodeFilter, paging Paging) (history.Page[history.Node], error) {
 	q := from("nodes").
 		whereGiven("cluster = ?", filter.Cluster).
 		whereGiven("id = ? OR host = ?", filter.Node).
@@ -56,7 +56,7 @@ var newestNodeEvents = order[history.NodeEvent]{
 }
 
 // NodeEvents lists registrations and changes of state from since and before until, newest first.
-func (s *Store) NodeEvents(ctx context.Context, filter NodeFilter, since, until time.Time, paging Paging) (history.Page[history.NodeEvent], error) {
+func (s *Reader) NodeEvents(ctx context.Context, filter NodeFilter, since, until time.Time, paging Paging) (history.Page[history.NodeEvent], error) {
 	q := from("node_events").
 		whereGiven("cluster = ?", filter.Cluster).
 		whereGiven("node = ? OR host = ?", filter.Node).

@@ -1,4 +1,4 @@
-package store
+package read
 
 import (
 	"context"
@@ -23,7 +23,7 @@ type Bar struct {
 }
 
 // AppBars returns an app's newest containers, up to a limit.
-func (s *Store) AppBars(ctx context.Context, key AppKey, limit int) ([]Bar, error) {
+func (s *Reader) AppBars(ctx context.Context, key AppKey, limit int) ([]Bar, error) {
 	q, err := s.fromApp(ctx, "containers", key)
 	if err != nil {
 		return nil, err
@@ -32,11 +32,11 @@ func (s *Store) AppBars(ctx context.Context, key AppKey, limit int) ([]Bar, erro
 }
 
 // Bars returns the newest containers of all apps, up to a limit. An empty cluster means all.
-func (s *Store) Bars(ctx context.Context, cluster string, filter ContainerFilter, limit int) ([]Bar, error) {
+func (s *Reader) Bars(ctx context.Context, cluster string, filter ContainerFilter, limit int) ([]Bar, error) {
 	q := filter.restrict(from("containers").whereGiven("cluster = ?", cluster))
 	return s.newestBars(ctx, q.ofAppsAlive(filter.Since, earliest(endOfTime, filter.Until)), limit)
 }
 
-func (s *Store) newestBars(ctx context.Context, q *query, limit int) ([]Bar, error) {
-	return read[Bar](ctx, s, q.then("ORDER BY "+containerListedAt+" DESC, id DESC LIMIT "+strconv.Itoa(limit)))
+func (s *Reader) newestBars(ctx context.Context, q *query, limit int) ([]Bar, error) {
+	return all[Bar](ctx, s, q.then("ORDER BY "+containerListedAt+" DESC, id DESC LIMIT "+strconv.Itoa(limit)))
 }

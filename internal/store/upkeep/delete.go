@@ -1,4 +1,4 @@
-package store
+package upkeep
 
 import (
 	"context"
@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/yarntrail/yarntrail/internal/store"
 )
 
 // appTables hold rows of single apps. The last has the marks that hide expired ones.
@@ -37,41 +39,41 @@ const markExpired = `
 // Expire removes the ended apps that have no event since the cutoff, and older rejects and heartbeats,
 // and returns the number of apps. Each app is hidden at once and then deleted table by table, so that no
 // reader sees half of one. Several callers may run at once, and the next finishes what one left.
-func (s *Store) Expire(ctx context.Context, cutoff time.Time) (apps uint64, err error) {
-	err = s.onEveryShard(ctx, func(shard *Store) error {
-		removed, err := shard.expire(ctx, cutoff)
+func (s Keeper) Expire(ctx context.Context, cutoff time.Time) (apps uint64, err error) {
+	err = s.OnEveryShard(ctx, func(shard *store.Store) error {
+		removed, err := New(shard).expire(ctx, cutoff)
 		apps += removed
 		return err
 	})
 	return apps, err
 }
 
-func (s *Store) expire(ctx context.Context, cutoff time.Time) (apps uint64, err error) {
-	if err := s.syncReplicas(ctx); err != nil {
-		return 0, s.describe(err)
+func (s Keeper) expire(ctx context.Context, cutoff time.Time) (apps uint64, err error) {
+	if err := s.SyncReplicas(ctx); err != nil {
+		return 0, s.Describe(err)
 	}
 	before := clickhouse.Named("cutoff", cutoff.UnixMilli())
 	for marked := uint64(expiryRound); marked == expiryRound; apps += marked {
 		if marked, err = s.hideExpired(ctx, cutoff); err != nil {
-			return apps, s.describe(err)
+			return apps, s.Describe(err)
 		}
 		if err := s.purgeExpired(ctx); err != nil {
-			return apps, s.describe(err)
+			return apps, s.Describe(err)
 		}
 	}
 	for _, table := range []string{"reject_log", "heartbeats"} {
 		if err := s.deleteRows(ctx, table, "time < fromUnixTimestamp64Milli({cutoff:Int64})", before); err != nil {
-			return apps, s.describe(err)
+			return apps, s.Describe(err)
 		}
 	}
 	return apps, nil
 }
 
-func (s *Store) hideExpired(ctx context.Context, cutoff time.Time) (marked uint64, err error) {
+func (s Keeper) hideExpired(ctx context.Context, cutoff time.Time) (marked uint64, err error) {
 	round := clickhouse.Named("round", time.Now().UnixMilli())
 	err = s.execLong(ctx, markExpired, clickhouse.Named("cutoff", cutoff.UnixMilli()), round, clickhouse.Named("most", expiryRound))
 	if err == nil {
-		err = s.conn.QueryRow(ctx, "SELECT count() FROM app_facts WHERE "+marksOfRound, round).Scan(&marked)
+		err = s.Conn().QueryRow(ctx, "SELECT count() FROM app_facts WHERE "+marksOfRound, round).Scan(&marked)
 	}
 	if err != nil {
 		return 0, fmt.Errorf("hide expired apps: %w", err)
@@ -82,14 +84,14 @@ func (s *Store) hideExpired(ctx context.Context, cutoff time.Time) (marked uint6
 const marksOfRound = "rank = 'expired' AND moved_at = fromUnixTimestamp64Milli({round:Int64})"
 
 // purgeExpired deletes the hidden apps, a round at a time: marks that another caller adds meanwhile must outlast their apps.
-func (s *Store) purgeExpired(ctx context.Context) error {
+func (s Keeper) purgeExpired(ctx context.Context) error {
 	var rounds []int64
-	err := s.conn.QueryRow(ctx, "SELECT groupUniqArray(toUnixTimestamp64Milli(moved_at)) FROM app_facts WHERE rank = 'expired'").Scan(&rounds)
+	err := s.Conn().QueryRow(ctx, "SELECT groupUniqArray(toUnixTimestamp64Milli(moved_at)) FROM app_facts WHERE rank = 'expired'").Scan(&rounds)
 	if err != nil {
 		return fmt.Errorf("look for expired apps: %w", err)
 	}
 	// Each replica reads its own copy of the marks when it deletes.
-	if err := s.syncReplicas(ctx); err != nil {
+	if err := s.SyncReplicas(ctx); err != nil {
 		return err
 	}
 	for _, number := range rounds {
@@ -114,21 +116,21 @@ func (s *Store) purgeExpired(ctx context.Context) error {
 }
 
 // DeleteCluster removes all that is stored of a cluster. If it fails halfway, call it again.
-func (s *Store) DeleteCluster(ctx context.Context, name string) error {
+func (s Keeper) DeleteCluster(ctx context.Context, name string) error {
 	found := false
-	err := s.onEveryShard(ctx, func(shard *Store) error {
-		here, err := shard.deleteCluster(ctx, name)
+	err := s.OnEveryShard(ctx, func(shard *store.Store) error {
+		here, err := New(shard).deleteCluster(ctx, name)
 		found = found || here
-		return shard.describe(err)
+		return shard.Describe(err)
 	})
 	if err == nil && !found {
-		return fmt.Errorf("cluster %q is %w", name, ErrNotFound)
+		return fmt.Errorf("cluster %q is %w", name, store.ErrNotFound)
 	}
 	return err
 }
 
-func (s *Store) deleteCluster(ctx context.Context, name string) (found bool, err error) {
-	if err := s.syncReplicas(ctx); err != nil {
+func (s Keeper) deleteCluster(ctx context.Context, name string) (found bool, err error) {
+	if err := s.SyncReplicas(ctx); err != nil {
 		return false, err
 	}
 	cluster := clickhouse.Named("cluster", name)
@@ -138,7 +140,7 @@ func (s *Store) deleteCluster(ctx context.Context, name string) (found bool, err
 			condition = "position(concat(value, toString(headers)), concat('/clusters/', {cluster:String}, '/')) > 0"
 		}
 		var rows uint64
-		err := s.conn.QueryRow(ctx, "SELECT count() FROM "+table+" WHERE "+condition, cluster).Scan(&rows)
+		err := s.Conn().QueryRow(ctx, "SELECT count() FROM "+table+" WHERE "+condition, cluster).Scan(&rows)
 		if err == nil && rows > 0 {
 			found, err = true, s.deleteRows(ctx, table, condition, cluster)
 		}
@@ -150,7 +152,7 @@ func (s *Store) deleteCluster(ctx context.Context, name string) (found bool, err
 }
 
 // deleteRows rewrites the parts that hold the rows, which frees their space at once, unlike DELETE FROM.
-func (s *Store) deleteRows(ctx context.Context, table, condition string, parameters ...any) error {
+func (s Keeper) deleteRows(ctx context.Context, table, condition string, parameters ...any) error {
 	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(clickhouse.Settings{"mutations_sync": 2, "allow_nondeterministic_mutations": 1}))
 	if err := s.execLong(ctx, "ALTER TABLE "+table+" DELETE WHERE "+condition, parameters...); err != nil {
 		return fmt.Errorf("delete from %s: %w", table, err)
@@ -159,8 +161,8 @@ func (s *Store) deleteRows(ctx context.Context, table, condition string, paramet
 }
 
 // execLong runs a statement that may be silent for longer than the driver's read timeout, which a deadline overrides.
-func (s *Store) execLong(ctx context.Context, statement string, parameters ...any) error {
+func (s Keeper) execLong(ctx context.Context, statement string, parameters ...any) error {
 	ctx, cancel := context.WithTimeout(ctx, 7*24*time.Hour)
 	defer cancel()
-	return s.conn.Exec(ctx, statement, parameters...)
+	return s.Conn().Exec(ctx, statement, parameters...)
 }

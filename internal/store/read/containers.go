@@ -1,4 +1,4 @@
-package store
+package read
 
 import (
 	"context"
@@ -42,7 +42,7 @@ var (
 )
 
 // AppContainers lists an app's containers in the order of their ids.
-func (s *Store) AppContainers(ctx context.Context, key AppKey, filter ContainerFilter, paging Paging) (history.Page[history.Container], error) {
+func (s *Reader) AppContainers(ctx context.Context, key AppKey, filter ContainerFilter, paging Paging) (history.Page[history.Container], error) {
 	q, err := s.fromApp(ctx, "containers", key)
 	if err != nil {
 		return history.Page[history.Container]{}, err
@@ -60,7 +60,7 @@ type ContainerRange struct {
 }
 
 // ScanContainers hands over an app's containers, highest epoch and number first, for as long as take returns true.
-func (s *Store) ScanContainers(ctx context.Context, app history.App, part ContainerRange, take func(history.Container) bool) error {
+func (s *Reader) ScanContainers(ctx context.Context, app history.App, part ContainerRange, take func(history.Container) bool) error {
 	const ordinal = "(bitShiftLeft(toInt64OrZero(extract(id, '_e([0-9]+)_')), 40) + toInt64OrZero(splitByChar('_', id)[-1]))"
 	q := from("containers").where("app_id = ? AND cluster = ?", app.ID, app.Cluster).whereGiven("attempt_id = ?", part.Attempt)
 	if part.FromID != "" {
@@ -75,7 +75,7 @@ func (s *Store) ScanContainers(ctx context.Context, app history.App, part Contai
 }
 
 // Containers lists the containers of all apps, newest first. An empty cluster means all.
-func (s *Store) Containers(ctx context.Context, cluster string, filter ContainerFilter, paging Paging) (history.Page[history.Container], error) {
+func (s *Reader) Containers(ctx context.Context, cluster string, filter ContainerFilter, paging Paging) (history.Page[history.Container], error) {
 	horizon, err := s.orHorizon(ctx, cluster, time.Time{})
 	if err != nil {
 		return history.Page[history.Container]{}, err
@@ -102,8 +102,8 @@ func (q *query) ofAppsAlive(since, until time.Time) *query {
 }
 
 // Container returns one container. An empty cluster means whichever has it.
-func (s *Store) Container(ctx context.Context, cluster string, id events.ContainerID) (history.Container, error) {
-	found, err := read[history.Container](ctx, s, from("containers").
+func (s *Reader) Container(ctx context.Context, cluster string, id events.ContainerID) (history.Container, error) {
+	found, err := all[history.Container](ctx, s, from("containers").
 		where("app_id = ? AND id = ?", id.Attempt.App.String(), id.String()).whereGiven("cluster = ?", cluster))
 	if err != nil {
 		return history.Container{}, err

@@ -1,4 +1,4 @@
-package store
+package read
 
 import (
 	"cmp"
@@ -20,7 +20,7 @@ var newestRejects = order[history.Reject]{
 }
 
 // Rejects lists the records that were set aside, newest first. A cluster selects those that mention it as their source.
-func (s *Store) Rejects(ctx context.Context, cluster string, paging Paging) (history.Page[history.Reject], error) {
+func (s *Reader) Rejects(ctx context.Context, cluster string, paging Paging) (history.Page[history.Reject], error) {
 	rejects := func() *query {
 		return from("rejects").whereGiven("position(concat(bytes, toString(headers)), concat('/clusters/', ?, '/')) > 0", cluster)
 	}
@@ -31,7 +31,7 @@ func (s *Store) Rejects(ctx context.Context, cluster string, paging Paging) (his
 	if err := newestRejects.restrict(q, paging.Cursor, cmp.Or(paging.Limit, DefaultLimit)); err != nil {
 		return history.Page[history.Reject]{}, err
 	}
-	sizes, err := read[size](ctx, s, q)
+	sizes, err := all[size](ctx, s, q)
 	if err != nil {
 		return history.Page[history.Reject]{}, err
 	}

@@ -1,4 +1,4 @@
-package store
+package read
 
 import (
 	"context"
@@ -19,7 +19,7 @@ type attemptTally struct {
 }
 
 // addDetails adds what a row of the apps view cannot hold, or would cost every reader of it too much.
-func (s *Store) addDetails(ctx context.Context, apps []history.App) error {
+func (s *Reader) addDetails(ctx context.Context, apps []history.App) error {
 	if len(apps) == 0 {
 		return nil
 	}
@@ -33,12 +33,12 @@ func (s *Store) addDetails(ctx context.Context, apps []history.App) error {
 	)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		waits, err = read[history.Wait](ctx, s,
+		waits, err = all[history.Wait](ctx, s,
 			from("waits").where("app_id IN ?", ids).then("ORDER BY attempt_id, since, until NULLS LAST, reason"))
 		return err
 	})
 	group.Go(func() (err error) {
-		tallies, err = read[attemptTally](ctx, s, from("attempts").where("app_id IN ?", ids).then("GROUP BY app_id, cluster"))
+		tallies, err = all[attemptTally](ctx, s, from("attempts").where("app_id IN ?", ids).then("GROUP BY app_id, cluster"))
 		return err
 	})
 	if err := group.Wait(); err != nil {

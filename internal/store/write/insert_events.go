@@ -1,4 +1,4 @@
-package store
+package write
 
 import (
 	"cmp"
@@ -11,6 +11,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/store"
 )
 
 // blockRows keeps the driver's buffers small. The server joins the blocks of an insert into one part.
@@ -18,11 +19,11 @@ const blockRows = 4096
 
 // insertEvents sends the rows in the order of event_log's key. That spares the server from sorting them,
 // and the rows that the views make of them. The order need not be exact, because the server checks.
-func (s *Store) insertEvents(ctx context.Context, rows []*Event) error {
+func insertEvents(ctx context.Context, s *store.Store, rows []*Event) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	batch, err := s.conn.PrepareBatch(ctx, "INSERT INTO event_log (app_id, cluster, origin, source, id, type, subject, time, data, attributes)")
+	batch, err := s.Conn().PrepareBatch(ctx, "INSERT INTO event_log (app_id, cluster, origin, source, id, type, subject, time, data, attributes)")
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package store
+package read
 
 import (
 	"context"
@@ -22,7 +22,7 @@ type neighbour struct {
 	Failed uint64  `column:"countIf(ifNull(outcome IN ('failed', 'localization_failed', 'node_lost') OR (outcome = 'killed' AND exit_status = 137), false)) AS failed"`
 }
 
-func (s *Store) scene(ctx context.Context, c history.Container) (scene explain.Scene, err error) {
+func (s *Reader) scene(ctx context.Context, c history.Container) (scene explain.Scene, err error) {
 	since, until := c.FinishedAt.Add(-explain.Vicinity), c.FinishedAt.Add(explain.Vicinity)
 	changes, err := s.NodeEvents(ctx, NodeFilter{Cluster: c.Cluster, Node: *c.Host}, since, c.FinishedAt.Add(explain.NodeExpiry), Paging{})
 	if err != nil {
@@ -33,16 +33,16 @@ func (s *Store) scene(ctx context.Context, c history.Container) (scene explain.S
 	q := &query{}
 	q.from = q.during("held_containers", since, until)
 	q.where("cluster = ? AND host = ? AND app_id != ? AND finished_at BETWEEN ? AND ?", c.Cluster, *c.Host, c.AppID, since, until)
-	neighbours, err := read[neighbour](ctx, s, q.then("GROUP BY app_id ORDER BY failed DESC, app_id LIMIT 1000"))
+	neighbours, err := all[neighbour](ctx, s, q.then("GROUP BY app_id ORDER BY failed DESC, app_id LIMIT 1000"))
 	for _, n := range neighbours {
 		scene.Neighbours = append(scene.Neighbours, explain.Neighbour(n))
 	}
 	return scene, err
 }
 
-func (s *Store) readWait(ctx context.Context, d *explain.Dossier, inquiry explain.Inquiry) (err error) {
+func (s *Reader) readWait(ctx context.Context, d *explain.Dossier, inquiry explain.Inquiry) (err error) {
 	if inquiry.Nodes {
-		d.Nodes, err = read[history.NodeEvent](ctx, s, from("node_events").
+		d.Nodes, err = all[history.NodeEvent](ctx, s, from("node_events").
 			where("cluster = ? AND state IS NOT NULL", d.App.Cluster).whereGiven("time <= ?", inquiry.At).
 			then("ORDER BY host, time DESC, ifNull(previous_state, '') = 'NEW', event_id LIMIT 1 BY host"))
 	}
@@ -55,7 +55,7 @@ func (s *Store) readWait(ctx context.Context, d *explain.Dossier, inquiry explai
 }
 
 // previousRuns looks back far enough for a monthly job.
-func (s *Store) previousRuns(ctx context.Context, app history.App) ([]explain.Run, error) {
+func (s *Reader) previousRuns(ctx context.Context, app history.App) ([]explain.Run, error) {
 	type run struct {
 		ID          string              `column:"id"`
 		FinalStatus *events.FinalStatus `column:"final_status"`
@@ -65,7 +65,7 @@ func (s *Store) previousRuns(ctx context.Context, app history.App) ([]explain.Ru
 		AND job GLOBAL IN (SELECT job FROM summarized_runs WHERE app_id = ?) ORDER BY finished_at DESC, app_id LIMIT 20)`,
 		*app.User, app.ListedAt().AddDate(0, 0, -35), app.ListedAt(), app.Cluster, app.ID).
 		where("cluster = ? AND user = ? AND finished_at <= ? AND id != ?", app.Cluster, *app.User, app.ListedAt(), app.ID)
-	found, err := read[run](ctx, s, q.then("ORDER BY finished_at DESC, id LIMIT 5"))
+	found, err := all[run](ctx, s, q.then("ORDER BY finished_at DESC, id LIMIT 5"))
 	if err != nil {
 		return nil, err
 	}
@@ -79,13 +79,13 @@ func (s *Store) previousRuns(ctx context.Context, app history.App) ([]explain.Ru
 	return runs, err
 }
 
-func (s *Store) readMemory(ctx context.Context, cluster string, run *explain.Run) error {
+func (s *Reader) readMemory(ctx context.Context, cluster string, run *explain.Run) error {
 	type role struct {
 		IsAM    bool    `column:"is_am"`
 		AskedMB *uint32 `column:"max(memory_mb)"`
 		PeakMB  *uint32 `column:"max(peak_memory_mb)"`
 	}
-	roles, err := read[role](ctx, s, from("containers").where("app_id = ? AND cluster = ? AND is_am IS NOT NULL", run.AppID, cluster).then("GROUP BY is_am"))
+	roles, err := all[role](ctx, s, from("containers").where("app_id = ? AND cluster = ? AND is_am IS NOT NULL", run.AppID, cluster).then("GROUP BY is_am"))
 	for _, r := range roles {
 		if memory := (explain.Memory{AskedMB: r.AskedMB, PeakMB: r.PeakMB}); r.IsAM {
 			run.AM = memory

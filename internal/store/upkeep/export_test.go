@@ -1,4 +1,4 @@
-package store
+package upkeep
 
 import (
 	"context"
@@ -6,6 +6,6 @@ import (
 )
 
 // HideExpired is what Expire has done if it dies before its first deletion.
-func (s *Store) HideExpired(ctx context.Context, cutoff time.Time) (uint64, error) {
+func (s Keeper) HideExpired(ctx context.Context, cutoff time.Time) (uint64, error) {
 	return s.hideExpired(ctx, cutoff)
 }

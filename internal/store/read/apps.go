@@ -1,4 +1,4 @@
-package store
+package read
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/internal/store"
 )
 
 // AppKey names an app. An empty Cluster means whichever has it.
@@ -37,7 +38,7 @@ var newestApps = order[history.App]{
 }
 
 // Apps lists apps, newest first.
-func (s *Store) Apps(ctx context.Context, filter AppFilter, paging Paging) (history.Page[history.App], error) {
+func (s *Reader) Apps(ctx context.Context, filter AppFilter, paging Paging) (history.Page[history.App], error) {
 	page, err := readNewest(ctx, s, newestApps, paging, func(cursor time.Time, width int64) (*query, bool, error) {
 		const entriesPerApp = 10 // about one for each minute of an app's life
 		latest := earliest(cursor, filter.Until)
@@ -67,8 +68,8 @@ func (filter AppFilter) query() *query {
 }
 
 // App returns one app.
-func (s *Store) App(ctx context.Context, key AppKey) (history.App, error) {
-	apps, err := read[history.App](ctx, s, from("apps").where("id = ?", key.ID.String()).whereGiven("cluster = ?", key.Cluster))
+func (s *Reader) App(ctx context.Context, key AppKey) (history.App, error) {
+	apps, err := all[history.App](ctx, s, from("apps").where("id = ?", key.ID.String()).whereGiven("cluster = ?", key.Cluster))
 	if err == nil {
 		err = s.addDetails(ctx, apps)
 	}
@@ -84,7 +85,7 @@ var attemptsByNumber = order[history.Attempt]{
 }
 
 // Attempts lists an app's attempts, oldest first.
-func (s *Store) Attempts(ctx context.Context, key AppKey, paging Paging) (history.Page[history.Attempt], error) {
+func (s *Reader) Attempts(ctx context.Context, key AppKey, paging Paging) (history.Page[history.Attempt], error) {
 	q, err := s.fromApp(ctx, "attempts", key)
 	if err != nil {
 		return history.Page[history.Attempt]{}, err
@@ -93,8 +94,8 @@ func (s *Store) Attempts(ctx context.Context, key AppKey, paging Paging) (histor
 }
 
 // AllAttempts returns an app's attempts, newest first.
-func (s *Store) AllAttempts(ctx context.Context, app history.App) ([]history.Attempt, error) {
-	return read[history.Attempt](ctx, s, from("attempts").where("app_id = ? AND cluster = ?", app.ID, app.Cluster).then("ORDER BY number DESC"))
+func (s *Reader) AllAttempts(ctx context.Context, app history.App) ([]history.Attempt, error) {
+	return all[history.Attempt](ctx, s, from("attempts").where("app_id = ? AND cluster = ?", app.ID, app.Cluster).then("ORDER BY number DESC"))
 }
 
 // EventFilter selects among an app's events. Zero fields select all.
@@ -111,7 +112,7 @@ var eventsByTime = order[history.Event]{
 }
 
 // Events lists the events about an app, its attempts and its containers, oldest first.
-func (s *Store) Events(ctx context.Context, key AppKey, filter EventFilter, paging Paging) (history.Page[history.Event], error) {
+func (s *Reader) Events(ctx context.Context, key AppKey, filter EventFilter, paging Paging) (history.Page[history.Event], error) {
 	q, err := s.fromApp(ctx, "events", key)
 	if err != nil {
 		return history.Page[history.Event]{}, err
@@ -121,12 +122,12 @@ func (s *Store) Events(ctx context.Context, key AppKey, filter EventFilter, pagi
 }
 
 // fromApp starts a query on one app's rows of a view, if exactly one cluster has the app.
-func (s *Store) fromApp(ctx context.Context, view string, key AppKey) (*query, error) {
+func (s *Reader) fromApp(ctx context.Context, view string, key AppKey) (*query, error) {
 	type sighting struct {
 		Cluster string `column:"cluster"`
 	}
 	id := key.ID.String()
-	sightings, err := read[sighting](ctx, s,
+	sightings, err := all[sighting](ctx, s,
 		from("app_facts").where("app_id = ?", id).whereGiven("cluster = ?", key.Cluster).then("GROUP BY cluster HAVING max(rank) != 'expired'"))
 	if err != nil {
 		return nil, err
@@ -140,11 +141,11 @@ func only[T any](id string, records []T, clusterOf func(T) string) (T, error) {
 	var none T
 	switch len(records) {
 	case 0:
-		return none, fmt.Errorf("%s is %w", id, ErrNotFound)
+		return none, fmt.Errorf("%s is %w", id, store.ErrNotFound)
 	case 1:
 		return records[0], nil
 	}
-	ambiguity := &AmbiguousError{ID: id}
+	ambiguity := &store.AmbiguousError{ID: id}
 	for _, record := range records {
 		ambiguity.Clusters = append(ambiguity.Clusters, clusterOf(record))
 	}
