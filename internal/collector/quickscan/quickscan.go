@@ -1,6 +1,7 @@
 // Package quickscan reads the events that publishers send by the million, in one pass and without allocating.
 //
 // It never rejects: what it does not recognise as plainly valid is left to events.Decode, which has the last word.
+// It scans by itself because the same checks take over 1.5 times as long on a JSON library: see BenchmarkEvent.
 package quickscan
 
 import (

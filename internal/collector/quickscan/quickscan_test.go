@@ -142,3 +142,32 @@ func FuzzAgreesWithTheSDK(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, value []byte) { agrees(t, kafka.Message{Value: value}) })
 }
+
+// BenchmarkEvent reads few enough records that they stay in the cache, as one that was just fetched is.
+func BenchmarkEvent(b *testing.B) {
+	var messages []kafka.Message
+	all := slices.Collect(workload.New(workload.Config{Seed: 1, Apps: 40}).Events("prod", rmlog.All))
+	for some := range slices.Chunk(all, 29) {
+		message := encode(b, some[0])
+		want, taken := quickscan.Event(&message)
+		if got, ok := quickscan.EventByJX(&message); taken {
+			require.True(b, ok, "%s", message.Value)
+			require.Equal(b, want, got)
+			messages = append(messages, message)
+		}
+	}
+	run := func(name string, read func(*kafka.Message) (write.Event, bool)) {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for i := 0; b.Loop(); i++ {
+				read(&messages[i%len(messages)])
+			}
+		})
+	}
+	run("quickscan", quickscan.Event)
+	run("jx", quickscan.EventByJX)
+	run("sdk", func(message *kafka.Message) (write.Event, bool) {
+		e, err := events.Decode(*message)
+		return write.EventOf(e, message.Time), err == nil
+	})
+}
