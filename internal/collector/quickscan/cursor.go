@@ -97,6 +97,16 @@ func (c *cursor) skipDigits(most int) bool {
 	return end == 1 || end > 1 && end <= most && text[0] != '0'
 }
 
+// skipFraction passes a decimal point and its digits, if there is one.
+func (c *cursor) skipFraction() bool {
+	if !c.skip(".") {
+		return true
+	}
+	from := c.rest
+	c.rest = strings.TrimLeft(from, "0123456789")
+	return len(c.rest) < len(from)
+}
+
 func (c *cursor) skipStrings() bool {
 	if !c.skip("[") {
 		return false

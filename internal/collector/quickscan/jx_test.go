@@ -30,7 +30,7 @@ func EventByJX(message *kafka.Message) (e write.Event, ok bool) {
 		return e, false
 	}
 	if string(rest) == "}" {
-		return e, true
+		return e, shape.required == 0
 	}
 	// The data comes last, so its text is known without a pass to find its end.
 	if !strings.HasPrefix(view(rest), `,"data":{`) || !strings.HasSuffix(view(rest), "}}") {
@@ -117,16 +117,16 @@ func (s *shape) fits(data []byte) bool {
 	if err != nil {
 		return false
 	}
-	more := members.Next()
+	more, missing := members.Next(), s.required
 	for i := 0; more && i < len(s.fields); i++ {
 		if f := &s.fields[i]; f.key[1:len(f.key)-len(`":`)] == string(members.Key()) {
 			if raw, err := d.Raw(); err != nil || !f.takes(raw) {
 				return false
 			}
-			more = members.Next()
+			more, missing = members.Next(), missing&^(1<<i)
 		}
 	}
-	return !more && members.Err() == nil && errors.Is(d.Skip(), io.EOF)
+	return !more && missing == 0 && members.Err() == nil && errors.Is(d.Skip(), io.EOF)
 }
 
 // takes checks a value that is known to be JSON.
@@ -145,6 +145,8 @@ func (f *field) takes(raw jx.Raw) (ok bool) {
 		_, err = strconv.ParseUint(text, 10, 64)
 	case kindInt32:
 		_, err = strconv.ParseInt(text, 10, 32)
+	case kindFloat:
+		_, err = strconv.ParseFloat(text, 64)
 	case kindTime:
 		_, ok = parseTime(unquote(text))
 		return ok

@@ -34,13 +34,14 @@ func Event(message *kafka.Message) (e write.Event, ok bool) {
 	if c.lost || !ok || shape == nil || !shape.isSubject(e.Subject) || !isSource(e.Source) {
 		return e, false
 	}
-	if c.skip(`,"data":`) {
-		from := c.rest
-		if !shape.skipObject(&c) {
-			return e, false
-		}
-		e.Data = from[:len(from)-len(c.rest)]
+	if !c.skip(`,"data":`) {
+		return e, shape.required == 0 && c.rest == "}"
 	}
+	from := c.rest
+	if !shape.skipObject(&c) {
+		return e, false
+	}
+	e.Data = from[:len(from)-len(c.rest)]
 	return e, c.rest == "}"
 }
 

@@ -2,6 +2,7 @@ package quickscan_test
 
 import (
 	"math/rand/v2"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,6 +45,14 @@ func samples(t testing.TB) []kafka.Message {
 		encode(t, events.New(events.RMSource("prod"), events.AppSummarized, container.Attempt.App.String(), "", at, events.App{
 			Name: "a", Tags: []string{"b", "c"}, FinalStatus: events.FinalStatusKilled, FinishedAt: at, MemorySeconds: new(uint64(9999999999999999999)),
 		})),
+		encode(t, events.New(events.NMSource("prod", "n1"), events.PublisherHeartbeat, "n1", "1", at, events.Heartbeat{
+			Log: "/a.log", Version: "v1", IntervalMS: 15000, Offset: new(uint64(7)), LastRecordAt: at,
+		})),
+		encode(t, events.New(events.RMSource("prod"), events.WaitStarted, container.Attempt.String(), "1", at, events.Wait{
+			Reason: events.WaitQueueFull, QueueCapacityPercent: new(100.0 / 3), QueueUsedPercent: new(0.05), QueueMaxPercent: new(100.0),
+		})),
+		encode(t, events.New(events.RMSource("prod"), events.GapFound, "rm1", "1", at, events.Gap{Kind: events.GapLogLost, Since: at})),
+		encode(t, events.New(events.RMSource("prod"), events.RMActivated, "rm", "1", at, events.Activation{})),
 	}
 }
 
@@ -59,14 +68,44 @@ func agrees(t *testing.T, message kafka.Message) (taken bool) {
 	return taken
 }
 
-func TestTakesTheEventsOfAppsAndContainers(t *testing.T) {
-	var all, taken int
+func TestTakesEveryEventOfAWorkload(t *testing.T) {
 	for e := range workload.New(workload.Config{Seed: 1, Apps: 40}).Events("prod", rmlog.All) {
-		if all++; agrees(t, encode(t, e)) {
-			taken++
-		}
+		message := encode(t, e)
+		require.True(t, agrees(t, message), "%s", message.Value)
 	}
-	require.Greater(t, taken, all*9/10)
+}
+
+// Each type is tried with every sample's subject and data, of which at least one must fit.
+func TestTakesEveryOwnType(t *testing.T) {
+	source, err := os.ReadFile("../../../events/types.go")
+	require.NoError(t, err)
+	ownType := regexp.MustCompile(`"yarntrail\.[a-z_.]+\.v1"`)
+	types := ownType.FindAll(source, -1)
+	require.NotEmpty(t, types)
+	for _, own := range types {
+		taken := false
+		for _, message := range samples(t) {
+			message.Value = ownType.ReplaceAllLiteral(message.Value, own)
+			taken = agrees(t, message) || taken
+		}
+		require.True(t, taken, "%s", own)
+	}
+}
+
+func TestLeavesEventsThatLackARequiredField(t *testing.T) {
+	heartbeat := events.New(events.RMSource("prod"), events.PublisherHeartbeat, "rm1", "1", time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC), events.Heartbeat{})
+	attributes, _, _ := strings.Cut(string(encode(t, heartbeat).Value), `,"data":`)
+	for data, want := range map[string]bool{
+		`,"data":{"log":"a","interval_ms":0}`:  true,
+		`,"data":{"log":"a","stopping":true}`:  false,
+		`,"data":{"log":null,"interval_ms":1}`: false,
+		`,"data":{"log":"a"}`:                  false,
+		`,"data":{"interval_ms":1}`:            false,
+		`,"data":{}`:                           false,
+		``:                                     false,
+	} {
+		require.Equal(t, want, agrees(t, kafka.Message{Value: []byte(attributes + data + "}")}), data)
+	}
 }
 
 func TestDoesNotAllocate(t *testing.T) {
@@ -76,7 +115,7 @@ func TestDoesNotAllocate(t *testing.T) {
 	}
 }
 
-var pieces = append(strings.Fields(`" \ , : { } [ ] - + . _ / % # ? 0 00 1 9 e E Z T null true "" {} [] -0 1.0 1e2 e00 e003 24 29 60 1970 2201 0001
+var pieces = append(strings.Fields(`" \ , : { } [ ] - + . _ / % # ? 0 00 1 9 e E Z T null true "" {} [] -0 1.0 1e2 1e999 e00 e003 24 29 60 1970 2201 0001
 4294967296 2147483648 -2147483649 16777216 1099511627776 9223372036854775808 18446744073709551616 +01:00 +24:00 .1234567891
 \u0041 \ud800 \udc00 \ud83d\ude00 \u12 \u+123 \x é ,"node":"a" ,"name":1 ,"data":{} ,"id":"b" ,"x":1 app attempt container RUNNING`),
 	"", " ", "\n", "\x00", "\x7f", "\xff", "\xc3", "\xed\xa0\x80")
@@ -150,11 +189,10 @@ func BenchmarkEvent(b *testing.B) {
 	for some := range slices.Chunk(all, 29) {
 		message := encode(b, some[0])
 		want, taken := quickscan.Event(&message)
-		if got, ok := quickscan.EventByJX(&message); taken {
-			require.True(b, ok, "%s", message.Value)
-			require.Equal(b, want, got)
-			messages = append(messages, message)
-		}
+		got, takenByJX := quickscan.EventByJX(&message)
+		require.True(b, taken && takenByJX, "%s", message.Value)
+		require.Equal(b, want, got)
+		messages = append(messages, message)
 	}
 	run := func(name string, read func(*kafka.Message) (write.Event, bool)) {
 		b.Run(name, func(b *testing.B) {

@@ -13,6 +13,8 @@ import (
 type shape struct {
 	isSubject func(string) bool
 	fields    []field
+	// required has a bit for each field that must be there.
+	required uint64
 }
 
 type field struct {
@@ -31,6 +33,7 @@ const (
 	kindUint32
 	kindUint64
 	kindInt32
+	kindFloat
 	kindTime
 	kindEnum
 	kindContainerID
@@ -41,10 +44,12 @@ var kinds = map[reflect.Type]kind{
 	reflect.TypeFor[[]string]():           kindStrings,
 	reflect.TypeFor[bool]():               kindBool,
 	reflect.TypeFor[*bool]():              kindBool,
+	reflect.TypeFor[uint32]():             kindUint32,
 	reflect.TypeFor[*uint32]():            kindUint32,
 	reflect.TypeFor[*uint64]():            kindUint64,
 	reflect.TypeFor[*int32]():             kindInt32,
 	reflect.TypeFor[*events.ExitStatus](): kindInt32,
+	reflect.TypeFor[*float64]():           kindFloat,
 	reflect.TypeFor[time.Time]():          kindTime,
 	reflect.TypeFor[events.ContainerID](): kindContainerID,
 }
@@ -54,20 +59,26 @@ var enums = map[reflect.Type][]string{
 	reflect.TypeFor[events.Stage]():       texts(events.Stage("").Values()),
 	reflect.TypeFor[events.State]():       texts(events.State("").Values()),
 	reflect.TypeFor[events.FinalStatus](): texts(events.FinalStatus("").Values()),
+	reflect.TypeFor[events.WaitReason]():  texts(events.WaitReason("").Values()),
+	reflect.TypeFor[events.GapKind]():     texts(events.GapKind("").Values()),
 }
 
 var shapes = func() map[events.Type]*shape {
 	byType := map[events.Type]*shape{}
 	add := func(isSubject func(string) bool, types ...events.Type) {
 		for _, t := range types {
-			byType[t] = &shape{isSubject: isSubject, fields: fieldsOf(reflect.TypeOf(t.NewPayload()).Elem())}
+			byType[t] = shapeOf(reflect.TypeOf(t.NewPayload()).Elem(), isSubject)
 		}
 	}
-	add(isContainerID, events.ContainerAllocated, events.ContainerCreated, events.ContainerStarted, events.ContainerDescribed, events.ContainerFinished)
+	add(isContainerID, events.ContainerAllocated, events.ContainerCreated, events.ContainerStarted, events.ContainerDescribed,
+		events.ContainerFinished, events.ContainerOrphaned, events.ContainerRecovered, events.ContainerReported)
 	add(isAttemptID, events.AttemptCreated, events.AttemptMasterAssigned, events.AttemptLaunched, events.AttemptRegistered,
-		events.AttemptEnding, events.AttemptFinished, events.AttemptTallied)
-	add(isAppID, events.AppSubmitted, events.AppAccepted, events.AppRunning, events.AppFinished, events.AppSummarized)
-	add(func(string) bool { return true }, events.NodeRegistered, events.NodeChanged)
+		events.AttemptRecovered, events.AttemptDescribed, events.AttemptEnding, events.AttemptFinished, events.AttemptTallied,
+		events.WaitStarted, events.WaitEnded)
+	add(isAppID, events.AppSubmitted, events.AppAccepted, events.AppRunning, events.AppRetrying, events.AppRecovered,
+		events.AppMoved, events.AppDescribed, events.AppFinished, events.AppSummarized)
+	add(func(string) bool { return true }, events.NodeRegistered, events.NodeChanged, events.RMActivated,
+		events.PublisherHeartbeat, events.GapFound)
 	return byType
 }()
 
@@ -78,19 +89,23 @@ func texts[T ~string](values []T) (plain []string) {
 	return plain
 }
 
-func fieldsOf(payload reflect.Type) (fields []field) {
+func shapeOf(payload reflect.Type, isSubject func(string) bool) *shape {
+	s := &shape{isSubject: isSubject}
 	for member := range payload.Fields() {
 		name, optional := strings.CutSuffix(member.Tag.Get("json"), ",omitzero")
 		if !optional {
-			panic("quickscan cannot require the field " + name)
+			if len(s.fields) >= 64 {
+				panic("quickscan has no bit left to require the field " + name)
+			}
+			s.required |= 1 << len(s.fields)
 		}
 		f := field{key: `"` + name + `":`, kind: kinds[member.Type], values: enums[member.Type]}
 		if f.values != nil {
 			f.kind = kindEnum
 		}
-		fields = append(fields, f)
+		s.fields = append(s.fields, f)
 	}
-	return fields
+	return s
 }
 
 // skipObject passes data whose fields come in the struct's order, which also rules out repeats.
@@ -98,16 +113,21 @@ func (s *shape) skipObject(c *cursor) bool {
 	if !c.skip("{") {
 		return false
 	}
+	missing := s.required
 	if c.skip("}") {
-		return true
+		return missing == 0
 	}
 	for i := range s.fields {
-		switch f := &s.fields[i]; {
-		case !c.skip(f.key):
-		case !f.skipValue(c):
+		f := &s.fields[i]
+		if !c.skip(f.key) {
+			continue
+		}
+		if !f.skipValue(c) {
 			return false
-		case !c.skip(","):
-			return c.skip("}")
+		}
+		missing &^= 1 << i
+		if !c.skip(",") {
+			return missing == 0 && c.skip("}")
 		}
 	}
 	return false
@@ -129,6 +149,8 @@ func (f *field) skipValue(c *cursor) bool {
 	case kindInt32:
 		c.skip("-")
 		return c.skipDigits(digitsIn32Bits)
+	case kindFloat:
+		return c.skipDigits(digitsIn64Bits) && c.skipFraction()
 	case kindTime:
 		_, ok := parseTime(c.word(`"`))
 		return ok
