@@ -10,7 +10,7 @@ COPY schema schema
 ARG TARGETARCH
 ARG VERSION
 RUN --mount=type=cache,target=/go/pkg/mod --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -o /out/ \
+    CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath -tags grpcnotrace -o /out/ \
     -ldflags "-s -w -X github.com/yarntrail/yarntrail/internal/cli.version=$VERSION" \
     ./cmd/publisher ./cmd/collector ./cmd/query
 

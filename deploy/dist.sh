@@ -7,7 +7,7 @@ rm -rf dist
 mkdir dist
 for arch in ${ARCHES:-amd64 arm64}; do
   stage=dist/stage
-  CGO_ENABLED=0 GOOS=linux GOARCH=$arch go build -buildvcs=auto -trimpath -o $stage/bin/ \
+  CGO_ENABLED=0 GOOS=linux GOARCH=$arch go build -buildvcs=auto -trimpath -tags grpcnotrace -o $stage/bin/ \
     -ldflags "-s -w -X github.com/yarntrail/yarntrail/internal/cli.version=${VERSION:-}" ./cmd/...
   version=${VERSION:-$(go version -m $stage/bin/query | awk '$1 == "mod" {print $3}')}
   if [[ $version == "(devel)" ]]; then

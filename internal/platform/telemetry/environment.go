@@ -2,9 +2,12 @@ package telemetry
 
 import (
 	"cmp"
+	"crypto/tls"
+	"crypto/x509"
 	"fmt"
 	"net/url"
 	"os"
+	"strconv"
 	"strings"
 )
 
@@ -53,6 +56,46 @@ func (s signal) checkTransport() error {
 		// The message leaves the value out, because it may hold a password.
 		if u, err := url.Parse(endpoint); err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
 			return fmt.Errorf("%s must be a URL such as http://otel-collector:4318", name)
+		}
+	}
+	return nil
+}
+
+// checkHeaders, like the two checks below, refuses a setting that the exporter would go on without.
+func (s signal) checkHeaders() error {
+	name, pairs := s.setting("HEADERS")
+	for pair := range strings.FieldsFuncSeq(pairs, func(r rune) bool { return r == ',' }) {
+		_, escaped, found := strings.Cut(pair, "=")
+		if _, err := url.PathUnescape(escaped); !found || err != nil {
+			return fmt.Errorf("%s must be a list such as key=value,other=two%%20words", name)
+		}
+	}
+	return nil
+}
+
+func (s signal) checkTimeout() error {
+	if name, text := s.setting("TIMEOUT"); text != "" {
+		if _, err := strconv.ParseUint(text, 10, 32); err != nil {
+			return fmt.Errorf("%s must be a number of milliseconds", name)
+		}
+	}
+	return nil
+}
+
+func (s signal) checkCertificates() error {
+	if name, path := s.setting("CERTIFICATE"); path != "" {
+		pem, err := os.ReadFile(path)
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		if !x509.NewCertPool().AppendCertsFromPEM(pem) {
+			return fmt.Errorf("%s: %s holds no PEM certificate", name, path)
+		}
+	}
+	if name, path := s.setting("CLIENT_CERTIFICATE"); path != "" {
+		keyName, keyPath := s.setting("CLIENT_KEY")
+		if _, err := tls.LoadX509KeyPair(path, keyPath); err != nil {
+			return fmt.Errorf("%s and %s: %w", name, keyName, err)
 		}
 	}
 	return nil

@@ -13,7 +13,7 @@ import (
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/exporters/otlp/otlpmetric/otlpmetrichttp"
-	"go.opentelemetry.io/otel/exporters/otlp/otlptrace"
+	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
 	otelprometheus "go.opentelemetry.io/otel/exporters/prometheus"
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/sdk/metric"
@@ -99,11 +99,12 @@ func (t *Telemetry) startTraces(ctx context.Context, identity *resource.Resource
 		otel.SetTracerProvider(noop.NewTracerProvider())
 		return nil
 	}
-	client, err := newSpanClient()
-	if err != nil {
+	if err := errors.Join(tracesSignal.checkHeaders(), tracesSignal.checkTimeout(), tracesSignal.checkCertificates()); err != nil {
 		return err
 	}
-	exporter, err := otlptrace.New(ctx, client)
+	// Retries and a compressor would both cost memory on every node.
+	exporter, err := otlptracehttp.New(ctx, otlptracehttp.WithEndpointURL(tracesSignal.url()),
+		otlptracehttp.WithRetry(otlptracehttp.RetryConfig{Enabled: false}), otlptracehttp.WithCompression(otlptracehttp.NoCompression))
 	if err != nil {
 		return err
 	}

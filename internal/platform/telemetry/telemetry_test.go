@@ -127,6 +127,11 @@ func TestSettingsThatWouldBeIgnoredAreRefused(t *testing.T) {
 		"TRACES_EXPORTER=zipkin":                           `OTEL_TRACES_EXPORTER names "zipkin", which is not supported`,
 		"EXPORTER_OTLP_METRICS_ENDPOINT=receiver:4318":     "OTEL_EXPORTER_OTLP_METRICS_ENDPOINT must be a URL",
 		"RESOURCE_ATTRIBUTES=team":                         "read OTEL_RESOURCE_ATTRIBUTES",
+
+		"TRACES_EXPORTER=otlp EXPORTER_OTLP_HEADERS=team":               "OTEL_EXPORTER_OTLP_HEADERS must be a list",
+		"TRACES_EXPORTER=otlp EXPORTER_OTLP_TIMEOUT=10s":                "OTEL_EXPORTER_OTLP_TIMEOUT must be a number of milliseconds",
+		"TRACES_EXPORTER=otlp EXPORTER_OTLP_CERTIFICATE=telemetry.go":   "telemetry.go holds no PEM certificate",
+		"TRACES_EXPORTER=otlp EXPORTER_OTLP_CLIENT_CERTIFICATE=missing": "and OTEL_EXPORTER_OTLP_CLIENT_KEY",
 	} {
 		setEnvironment(t, settings)
 		_, err := Start(t.Context(), "collector", "v1", slog.New(slog.DiscardHandler))
