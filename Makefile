@@ -1,4 +1,4 @@
-.PHONY: test test-servers test-faults test-live test-short test-deploy deploy-tools sample release-fixture lint build dist
+.PHONY: test test-servers test-faults test-parity test-race test-live test-short test-deploy deploy-tools sample release-fixture lint build dist
 
 export HADOOP_VERSION ?= 3.5.0
 
@@ -12,11 +12,20 @@ test: test-servers
 
 # Every suite but the live one. Each package starts servers of its own, and mostly waits for them. The longest start first.
 test-servers:
-	PATH="$(DEPLOY_TOOLS)/bin:$$PATH" go test -p 3 -parallel 4 -timeout 20m ./test/e2e ./test/faults ./test/security $$(go list ./... | grep -v /test/live$$)
+	PATH="$(DEPLOY_TOOLS)/bin:$$PATH" go test -p 3 -parallel 4 -timeout 20m ./test/e2e ./test/faults ./test/release ./test/security $$(go list ./... | grep -v /test/live$$)
 
 # The real binaries under a seeded schedule of faults. A long run: make test-faults FAULTS=200 SEED=7
 test-faults:
 	go test -count 1 -v -timeout 1h ./test/faults $(if $(FAULTS),-faults $(FAULTS)) $(if $(SEED),-seed $(SEED))
+
+# The same answers as the first release, on the sample and on random histories. More logs: make test-parity LOGS='/path/*/'
+# Further flags go in PARITY, such as PARITY=-views-only.
+test-parity:
+	go test -count 1 -v -timeout 1h ./test/release -run TestAnswersAreThoseOfTheFirstRelease -seeds $(or $(SEEDS),50) -apps 0 $(if $(LOGS),-logs '$(LOGS)') $(PARITY)
+
+# The race detector needs cgo, and so a C compiler.
+test-race:
+	CGO_ENABLED=1 go test -race -short -timeout 20m ./internal/collector/... ./internal/store/... ./internal/publisher/... ./internal/query/...
 
 # Real YARN clusters. Go's test cache cannot see the commands that these tests build.
 test-live:

@@ -5,9 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -15,87 +13,10 @@ import (
 	"github.com/yarntrail/yarntrail/internal/store/upkeep"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
+	"github.com/yarntrail/yarntrail/test/workload"
 )
 
-// chaos makes histories that no cluster would: any witness says anything, at few distinct times,
-// and copies of one id differ. Order then has every chance to matter.
-type chaos struct{ *rand.Rand }
-
-func pick[T any](c chaos, choices ...T) T { return choices[c.IntN(len(choices))] }
-
-// maybe leaves a field out more often than not.
-func maybe[T any](c chaos, choices ...T) (value T) {
-	if c.IntN(3) == 0 {
-		value = pick(c, choices...)
-	}
-	return value
-}
-
-func (c chaos) instant() time.Time { return time.Date(2025, 3, 3, 9, 0, 5*c.IntN(8), 0, time.UTC) }
-
-func (c chaos) text() string { return maybe(c, "a", "bb", "ünï 'quoted'") }
-
-func (c chaos) small() *uint32 { return maybe(c, new(uint32(0)), new(uint32(2)), new(uint32(1024))) }
-
-func (c chaos) large() *uint64 { return maybe(c, new(uint64(0)), new(uint64(1<<40))) }
-
-func (c chaos) status() *events.ExitStatus {
-	return maybe(c, new(events.ExitStatus(pick(c, 0, 1, 143, -100, -102, -104, -1000))))
-}
-
-func (c chaos) fact() (kind events.Type, subject string, data any) {
-	app, attempt := 1+c.IntN(3), 1+c.IntN(2)
-	named := func(entity, facts string) events.Type {
-		return events.Type("yarntrail." + entity + "." + pick(c, strings.Fields(facts)...) + ".v1")
-	}
-	switch c.IntN(12) {
-	case 0, 1:
-		return named("app", "submitted accepted running retrying recovered moved described finished summarized"), appID(app), events.App{
-			Name: c.text(), User: c.text(), Queue: c.text(), Type: c.text(), Tags: maybe(c, []string{}, []string{"x", "y"}),
-			State: maybe(c, maybe(c, events.State("").Values()...)), FinalStatus: maybe(c, events.FinalStatus("").Values()...),
-			Diagnostics: c.text(), SubmittedAt: maybe(c, c.instant()), ActivatedAt: maybe(c, c.instant()), Replayed: maybe(c, true),
-			MaxAttempts: c.small(), MemorySeconds: c.large(), VcoreSeconds: c.large(),
-		}
-	case 2, 3, 4:
-		master, _ := events.ParseContainerID(containerID(app, attempt, 1+c.IntN(4)))
-		return named("attempt", "created master_assigned launched registered recovered described ending finished tallied"),
-			attemptID(app, attempt), events.Attempt{
-				AMContainerID: maybe(c, master), AMNode: c.text(), State: maybe(c, events.State("").Values()...),
-				AMExitStatus: c.status(), TimedOut: maybe(c, true), Diagnostics: c.text(), AllocatedContainers: c.small(),
-			}
-	case 5:
-		return named("wait", "started started ended"), attemptID(app, attempt),
-			events.Wait{Reason: pick(c, events.WaitQueueAMLimit, events.WaitQueueFull), Text: c.text(), AMRequestMB: c.large()}
-	case 6:
-		switch c.IntN(4) {
-		case 0:
-			return events.RMActivated, "rm", events.Activation{RecoveredApps: c.Uint32N(2)}
-		case 1:
-			return "com.example.note", appID(app), record{"note": c.text()}
-		}
-		return named("node", "registered changed"), pick(c, "a:1", "b:1"),
-			events.Node{State: maybe(c, "RUNNING", "LOST"), HealthReport: c.text(), MemoryMB: c.small()}
-	}
-	return named("container", "allocated created started described finished orphaned recovered reported"),
-		containerID(app, attempt, 1+c.IntN(4)), events.Container{
-			Node: c.text(), User: c.text(), MemoryMB: c.small(), Vcores: c.small(), AllocatedAt: maybe(c, c.instant()),
-			Started: maybe(c, new(true), new(false)), EndedFrom: maybe(c, events.Stage("").Values()...),
-			Outcome: maybe(c, events.Outcome("").Values()...), OutcomeInferred: maybe(c, true),
-			ExitStatus: c.status(), ExitStatusInferred: maybe(c, true), Diagnostics: c.text(), PeakMemoryMB: c.small(),
-		}
-}
-
-// chaoticHistory gives the same events for a seed in any cluster.
-func chaoticHistory(seed uint64, cluster string) []events.Event {
-	c := chaos{rand.New(rand.NewPCG(seed, 0))}
-	all := make([]events.Event, 150+c.IntN(250))
-	for i := range all {
-		kind, subject, data := c.fact()
-		source := events.NewSource(cluster, pick(c, "rm", "rm", "rm", "nm/a", "nm", "tool"))
-		all[i] = events.New(source, kind, subject, maybe(c, "1", "2"), c.instant(), data)
-	}
-	return all
-}
+func chaoticHistory(seed uint64, cluster string) []events.Event { return workload.Chaos(seed, cluster) }
 
 var orderSeeds = flag.Uint64("seeds", 2, "how many random histories arrive in a random order")
 

@@ -3,6 +3,7 @@ package rig
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -66,18 +67,30 @@ func SQL(t testing.TB, server *clickhouse.Server, statement string) string {
 // SQLIn is SQL with another current database.
 func SQLIn(t testing.TB, server *clickhouse.Server, database, statement string) string {
 	t.Helper()
+	answer, err := TrySQL(server, database, statement)
+	require.NoError(t, err, statement)
+	return answer
+}
+
+// TrySQL is SQLIn for a statement that may fail.
+func TrySQL(server *clickhouse.Server, database, statement string) (string, error) {
 	// Not t.Context(), which has ended by the time cleanups run.
 	request, err := http.NewRequestWithContext(context.Background(), http.MethodPost, server.HTTPURL()+"?database="+database, strings.NewReader(statement))
-	require.NoError(t, err)
+	if err != nil {
+		return "", err
+	}
 	request.SetBasicAuth(server.User(), server.Password())
 	request.Close = true
 	response, err := http.DefaultClient.Do(request)
-	require.NoError(t, err)
+	if err != nil {
+		return "", err
+	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	require.NoError(t, err)
-	require.Equal(t, http.StatusOK, response.StatusCode, "%s\n%s", statement, answer)
-	return strings.TrimSuffix(string(answer), "\n")
+	if err == nil && response.StatusCode != http.StatusOK {
+		err = fmt.Errorf("%s: %s", response.Status, answer)
+	}
+	return strings.TrimSuffix(string(answer), "\n"), err
 }
 
 // ClickHouseServer belongs to one test, which may kill it.

@@ -134,7 +134,7 @@ func (d destination) runEngine(topic rig.Topic) cost {
 func (d destination) measure(topic rig.Topic, start func()) cost {
 	began, before := time.Now(), bench.UsageOf(d.tb, d.PID())
 	start()
-	bench.AwaitCommitted(d.tb, topic, d.database.Name)
+	topic.AwaitCommitted(d.tb, d.database.Name)
 	after := bench.UsageOf(d.tb, d.PID())
 	return cost{clickhouseCPU: (after.CPU - before.CPU).Seconds(), clickhouseMB: after.PeakMB, seconds: time.Since(began).Seconds()}
 }

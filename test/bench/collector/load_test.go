@@ -11,7 +11,6 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
-	"github.com/yarntrail/yarntrail/test/bench"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/workload"
 )
@@ -29,7 +28,7 @@ func history() iter.Seq[events.Event] {
 // fill writes events to a new topic in batches of a size, and returns the size of their JSON.
 func fill(tb testing.TB, topic rig.Topic, source iter.Seq[events.Event], count, batchSize int) (jsonBytes int) {
 	tb.Helper()
-	bench.CreateTopic(tb, topic)
+	topic.Create(tb)
 	writer := &kafka.Writer{
 		Addr: kafka.TCP(topic.Brokers...), Topic: topic.Name, Transport: &kafka.Transport{MetadataTTL: time.Second},
 		Balancer: kafka.Murmur2Balancer{}, RequiredAcks: kafka.RequireAll, MaxAttempts: 30,

@@ -85,7 +85,7 @@ func BenchmarkLatency(b *testing.B) {
 		if daemon == workload.RM {
 			role = "rm"
 		}
-		publisher := rig.Start(b, release.Publisher(topic, role, "--log", filepath.Join(logs, daemon.LogName()), "--state", b.TempDir(), "--rest", "none"))
+		publisher := rig.Start(b, release.Publisher(b, topic, role, "--log", filepath.Join(logs, daemon.LogName()), "--state", b.TempDir(), "--rest", "none"))
 		pids["publishers"] = append(pids["publishers"], publisher.PID())
 	}
 	history.play(warmUp, func(workload.Line) {})

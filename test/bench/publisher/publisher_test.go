@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/test/bench"
+	"github.com/yarntrail/yarntrail/test/release"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/workload"
 )
@@ -42,11 +43,11 @@ type figures struct {
 }
 
 func BenchmarkPublisher(b *testing.B) {
-	release := bench.Build(b, "publisher")
+	commands := bench.Build(b, "publisher")
 	var fresh, behind figures
 	for range bench.Runs {
-		fresh.measure(b, release, startupBytes)
-		behind.measure(b, release, *backlogMB*1e6)
+		fresh.measure(b, commands, startupBytes)
+		behind.measure(b, commands, *backlogMB*1e6)
 	}
 	fresh.print("new log")
 	behind.print(fmt.Sprintf("%d MB of backlog", *backlogMB))
@@ -65,14 +66,14 @@ func (f *figures) print(name string) {
 	fmt.Printf("  idle  %s %5.2f%% of a core\n", bench.Median(f.idle), percentOfCore(f.idle))
 }
 
-func (f *figures) measure(b *testing.B, release bench.Release, backlog int) {
+func (f *figures) measure(b *testing.B, commands release.Commands, backlog int) {
 	topic, logs := rig.Kafka(b), b.TempDir()
-	bench.CreateTopic(b, topic)
+	topic.Create(b)
 	past := workload.New(workload.Config{Seed: 1, Nodes: 1, Rate: containersPerSecond})
 	require.NoError(b, workload.WriteLogs(logs, bench.UpTo(backlog, bench.NewChatter().Among(bench.Of(node, past.Lines())))))
 	url, asked := mockNodeManager(b)
 	state := b.TempDir()
-	command := release.Publisher(topic, "nm", "--log", logs, "--state", state, "--rest", url, "--metrics-listen", "127.0.0.1:0", "--log-format", "json")
+	command := commands.Publisher(b, topic, "nm", "--log", logs, "--state", state, "--rest", url, "--metrics-listen", "127.0.0.1:0", "--log-format", "json")
 	command.Env = append(command.Env, "GOMAXPROCS=64") // Go starts as it would on a large node
 	publisher := rig.Start(b, command)
 	metrics := publisher.WaitFor(b, `"serving metrics and health","url":"(http://[^/"]+)`)[1] + "/metrics"
@@ -100,7 +101,7 @@ func (f *figures) measure(b *testing.B, release bench.Release, backlog int) {
 	time.Sleep(*phase)
 	note(&f.idle)
 	fmt.Printf("peak %.1f MB; at the end %.1f MB of mapped binary and %.1f MB of its own; %d records, %d REST calls; load %s\n", before.PeakMB,
-		bench.MemoryMB(publisher.PID(), "RssFile"), bench.MemoryMB(publisher.PID(), "RssAnon"), bench.Records(b, topic), asked.Load(), bench.Load())
+		bench.MemoryMB(publisher.PID(), "RssFile"), bench.MemoryMB(publisher.PID(), "RssAnon"), topic.Records(b), asked.Load(), bench.Load())
 	publisher.Signal(b, syscall.SIGTERM)
 	require.Zero(b, publisher.Wait(b))
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
 	"github.com/yarntrail/yarntrail/test/bench"
+	"github.com/yarntrail/yarntrail/test/release"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/workload"
 )
@@ -34,7 +35,7 @@ func TestMain(m *testing.M) { rig.Main(m) }
 type contest struct {
 	b          *testing.B
 	timeline   *server
-	release    bench.Release
+	commands   release.Commands
 	kafka      *rig.KafkaServer
 	clickhouse *rig.ClickHouseServer
 	collector  *rig.Process
@@ -44,11 +45,11 @@ type contest struct {
 }
 
 func BenchmarkTimeline(b *testing.B) {
-	c := &contest{b: b, timeline: startServer(b), release: bench.Build(b, "publisher", "collector"), clickhouse: rig.StartClickHouse(b)}
+	c := &contest{b: b, timeline: startServer(b), commands: bench.Build(b, "publisher", "collector"), clickhouse: rig.StartClickHouse(b)}
 	kafkaDir := b.TempDir()
 	c.kafka = rig.StartKafka(b, "log.dirs="+kafkaDir)
 	c.topic, c.database = c.kafka.Topic(), c.clickhouse.Database()
-	c.collector = c.release.StartCollector(b, c.topic, c.database)
+	c.collector = c.commands.StartCollector(b, c.topic, c.database)
 
 	var theirs, ours []float64
 	for round := range 1 + bench.Runs {
@@ -91,8 +92,8 @@ func (c *contest) round(day int) (theirs, ours float64) {
 	}
 
 	kafka, collector, clickhouse := c.meter("Kafka", c.kafka.Process().PID()), c.meter("collector", c.collector.PID()), c.meter("ClickHouse", c.clickhouse.PID())
-	publisher, _ := bench.Run(c.b, c.release.Publisher(c.topic, "import", "--containers", "edge", logs))
-	bench.AwaitCollected(c.b, c.topic)
+	publisher, _ := bench.Run(c.b, c.commands.Publisher(c.b, c.topic, "import", "--containers", "edge", logs))
+	c.topic.AwaitCommitted(c.b, c.database.Name)
 	time.Sleep(settle)
 	fmt.Printf("  %-16s%s\n", "publisher", publisher)
 	return theirs, float64(containers) / (publisher.CPU + kafka() + collector() + clickhouse()).Seconds()

@@ -1,0 +1,220 @@
+package release
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/segmentio/kafka-go"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/yarntrail/yarntrail/test/rig"
+	"github.com/yarntrail/yarntrail/test/workload"
+)
+
+var (
+	seeds     = flag.Uint64("seeds", 3, "how many random histories to compare")
+	firstSeed = flag.Uint64("first-seed", 1, "seed of the first of them")
+	logs      = flag.String("logs", "", "a pattern for more folders of logs, each of one cluster")
+	appsAsked = flag.Int("apps", 1, "how many apps of each cluster to ask the API about by id; 0 is all")
+	viewsOnly = flag.Bool("views-only", false, "leave out the API, which takes most of the time")
+)
+
+const sampleLogs = "../../examples/logs"
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+func TestAnswersAreThoseOfTheFirstRelease(t *testing.T) {
+	rig.Slow(t)
+	t.Parallel()
+	server, topic := rig.StartClickHouse(t), rig.Kafka(t)
+	first, current := NewDatabase(server), NewDatabase(server)
+	First.StartCollector(t, topic, first.Database)
+	for range 2 {
+		Current.StartCollector(t, topic, current.Database)
+	}
+
+	importLogs(t, topic, "sample", sampleLogs)
+	if *logs != "" {
+		folders, err := filepath.Glob(filepath.Clean(*logs))
+		require.NoError(t, err)
+		require.NotEmpty(t, folders, "nothing matches -logs")
+		for _, folder := range folders {
+			importLogs(t, topic, regexp.MustCompile(`[^\w.-]`).ReplaceAllString(filepath.Base(folder), "-"), folder)
+		}
+	}
+	writer := topic.Writer(t)
+	for _, batch := range randomBatches(t) {
+		require.NoError(t, writer.WriteMessages(t.Context(), batch...))
+		topic.AwaitCommitted(t, current.Name)
+	}
+	topic.AwaitCommitted(t, first.Name)
+
+	t.Run("columns", func(t *testing.T) { Same(t, first.Columns(t), current.Columns(t)) })
+	t.Run("views", func(t *testing.T) {
+		views := slices.Concat(Views, ViewsDuring(time.Unix(0, 0), time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)),
+			ViewsDuring(workload.ChaosStart.Add(5*time.Second), workload.ChaosStart.Add(25*time.Second)))
+		want := first.Rows(t, views, "")
+		for _, view := range Views {
+			assert.True(t, len(want[view.Name]) > 0 || *seeds < 3, "there are no %s to compare", view.Name)
+		}
+		Same(t, want, current.Rows(t, views, ""))
+		t.Logf("compared %d rows, of %d apps and %d containers", want.Count(), len(want["apps"]), len(want["containers"]))
+	})
+	if *seeds >= 50 {
+		t.Run("reach", func(t *testing.T) { checkReach(t, first) })
+	}
+	if *viewsOnly {
+		return
+	}
+	t.Run("API", func(t *testing.T) {
+		_, firstURL := First.StartQuery(t, first.Database)
+		_, currentURL := Current.StartQuery(t, current.Database)
+		paths := slices.Concat(lists, pathsByID(t, first))
+		want := askAll(t, firstURL, paths)
+		for _, replies := range want {
+			for path, reply := range replies {
+				status := reply.(map[string]any)["status"]
+				assert.True(t, status == http.StatusOK || strings.Contains(path, absent), "%s proves nothing: %s", path, encode(reply))
+			}
+		}
+		Same(t, want, askAll(t, currentURL, paths))
+		t.Logf("compared %d replies", want.Count())
+	})
+}
+
+// checkReach makes sure that the random histories get to the rules that few events trigger.
+func checkReach(t *testing.T, d Database) {
+	for view, conditions := range map[string][]string{
+		"apps": {"state = 'ABANDONED'", "state = 'SUBMITTED'", "state = 'ACCEPTED'", "state = 'RUNNING'", "state IS NULL AND has(seen_by, 'rm')",
+			"attempts IS NULL", "attempts = 0", "counted_failures > 1", "counted_failures IS NULL", "empty(seen_by)"},
+		"attempts": {"state = 'ABANDONED'", "state = 'FINISHING'", "state = 'SCHEDULED'", "state = 'ALLOCATED'", "state = 'LAUNCHED'", "state IS NULL",
+			"complete", "NOT complete", "notEmpty(inferred)", "memory_seconds > 0 AND empty(inferred)", "timed_out"},
+		"containers": {"uniqExact(outcome) = 12", "uniqExactArray(inferred) = 6", "is_am", "is_am IS NULL", "outcome IS NULL", "empty(seen_by)", "started IS NULL"},
+		"waits":      {"uniqExact(reason) = 10", "until IS NULL"},
+		"nodes":      {"uniqExact(publisher) = 4", "state IS NULL"},
+	} {
+		for i, condition := range conditions {
+			if !strings.HasPrefix(condition, "uniq") {
+				conditions[i] = "countIf(" + condition + ") > 0"
+			}
+		}
+		for i, met := range strings.Fields(d.SQL(t, "SELECT "+strings.Join(conditions, ", ")+" FROM "+view+" WHERE cluster LIKE 'seed-%'")) {
+			assert.Equal(t, "1", met, "%s: %s", view, conditions[i])
+		}
+	}
+}
+
+func importLogs(t *testing.T, topic rig.Topic, cluster, folder string) {
+	Run(t, Current.Publisher(t, topic, "import", "--cluster", cluster, folder))
+}
+
+// randomBatches shuffles the random histories, with duplicates and two rejects. Every other history has random keys.
+func randomBatches(t *testing.T) [][]kafka.Message {
+	batches := make([][]kafka.Message, 5)
+	batches[0] = []kafka.Message{{Key: []byte("k"), Value: []byte("not an event")}, {Value: []byte(`{"specversion":"1.0"}`)}}
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+		random := rand.New(rand.NewPCG(seed, 1))
+		records := Records(t, workload.Chaos(seed, fmt.Sprint("seed-", seed))...)
+		records = append(records, records[random.IntN(len(records)):]...)
+		random.Shuffle(len(records), func(i, j int) { records[i], records[j] = records[j], records[i] })
+		for _, record := range records {
+			if seed%2 == 1 {
+				record.Key = fmt.Append(nil, random.Int())
+			}
+			// Later batches are smaller, so that they leave some apps and containers untouched.
+			batch := []int{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 2, 2, 2, 3, 4}[random.IntN(20)]
+			batches[batch] = append(batches[batch], record)
+		}
+	}
+	return batches
+}
+
+const (
+	api = "/api/v1"
+	// period cuts through the random histories.
+	period = "since=2025-03-03T09:00:05Z&until=2025-03-03T09:00:25Z"
+	absent = "1000000000000_0001"
+)
+
+// lists cover all clusters at once.
+var lists = inAPI(
+	"/clusters?", "/publishers?", "/rejects?", "/gaps?", "/nodes?", "/nodes?state=RUNNING&publisher=none,silent,stopped&",
+	"/apps?", "/apps?state=ABANDONED&", "/apps?queue=q&user=ann&name=NIGHT&", "/apps?tag=X&", "/apps?final_status=FAILED&", "/apps?"+period+"&",
+	"/containers?", "/containers?outcome=unknown&", "/containers?is_am=true&started=true&", "/containers?node=a&"+period+"&",
+	"/queues?", "/reports/usage?", "/reports/usage?by=tag&", "/reports/usage?by=queue&"+period+"&", "/reports/waits?", "/reports/waits?"+period+"&",
+	"/reports/preemption?", "/reports/nodes?", "/reports/memory?", "/reports/holders?", "/reports/holders?at=2025-03-03T09:00:20Z&",
+	"/reports/occupancy?step=5s&"+period+"&", "/reports/occupancy?cluster=sample&",
+)
+
+// inAPI takes pages small enough for the longer lists to have several.
+func inAPI(paths ...string) []string {
+	for i, path := range paths {
+		paths[i] = api + path + "limit=250"
+	}
+	return paths
+}
+
+// pathsByID asks each app for its records and its explanation, and the first of a cluster for the routes that only translate those.
+func pathsByID(t *testing.T, d Database) []string {
+	paths := []string{api + "/apps/application_" + absent, api + "/containers/container_" + absent + "_01_000001"}
+	apps := d.SQL(t, `SELECT a.cluster, a.id, c.id, c.attempt_id FROM apps AS a
+		LEFT JOIN (SELECT cluster, app_id, id, attempt_id FROM containers ORDER BY cityHash64(cluster, id) LIMIT 1 BY cluster, app_id) AS c
+		ON c.cluster = a.cluster AND c.app_id = a.id ORDER BY c.id = '', cityHash64(a.cluster, a.id)`)
+	asked := map[string]int{}
+	for line := range strings.SplitSeq(apps, "\n") {
+		fields := strings.Split(line, "\t")
+		cluster, id, container, attempt := fields[0], fields[1], fields[2], fields[3]
+		if asked[cluster]++; asked[cluster] > *appsAsked && *appsAsked > 0 {
+			continue
+		}
+		app, in := api+"/apps/"+id, "?cluster="+cluster
+		paths = append(paths, app+in, app+"/explanation"+in, app+"/attempts"+in, app+"/containers"+in+"&limit=1000")
+		if container != "" {
+			paths = append(paths, api+"/containers/"+container+in)
+		}
+		if asked[cluster] == 1 && container != "" {
+			timeline := "/ws/v2/timeline/clusters/" + cluster + "/apps/" + id
+			paths = append(paths, app+"/events"+in+"&limit=1000", "/apps/"+id+"/timeline.json"+in, timeline+"?fields=ALL",
+				timeline+"/appattempts?fields=ALL", timeline+"/appattempts/"+attempt+"/containers?fields=ALL", timeline+"/containers/"+container+"?fields=ALL")
+		}
+	}
+	for line := range strings.Lines(d.SQL(t, "SELECT cluster, min(id) FROM nodes GROUP BY cluster")) {
+		cluster, node, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		paths = append(paths, api+"/nodes/"+url.PathEscape(node)+"/events?cluster="+cluster)
+	}
+	return paths
+}
+
+var idsInPath = regexp.MustCompile(`(application|appattempt|container)_[\w]+|(/clusters/|/nodes/)[^/]+`)
+
+// askAll groups the replies by route.
+func askAll(t *testing.T, service string, paths []string) Answers {
+	replies := Answers{}
+	var mutex sync.Mutex
+	var group errgroup.Group
+	group.SetLimit(2) // the first release refuses many readers
+	for _, path := range paths {
+		group.Go(func() error {
+			status, body, err := Ask(service + path)
+			route, _, _ := strings.Cut(path, "?")
+			mutex.Lock()
+			defer mutex.Unlock()
+			replies.add(idsInPath.ReplaceAllString(route, "$2{id}"), path, map[string]any{"status": status, "body": body})
+			return err
+		})
+	}
+	require.NoError(t, group.Wait())
+	return replies
+}
