@@ -116,7 +116,8 @@ func sameFraction(want, got any) bool {
 	return errA == nil && errB == nil && strings.Contains(string(a+b), ".") && math.Abs(x-y) <= 1e-12*math.Abs(x)
 }
 
-func decode(text []byte) (value any, err error) {
+// Decode reads JSON and keeps its numbers exact.
+func Decode(text []byte) (value any, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	err = decoder.Decode(&value)
@@ -147,7 +148,7 @@ func Ask(address string) (status int, reply any, err error) {
 		if err != nil {
 			return 0, nil, err
 		}
-		if reply, err = decode(body); err != nil {
+		if reply, err = Decode(body); err != nil {
 			return status, nil, fmt.Errorf("%w: %s", err, body)
 		}
 		page, _ := reply.(map[string]any)

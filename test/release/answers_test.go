@@ -20,9 +20,9 @@ func TestDifferences(t *testing.T) {
 		{`[]`, `[1]`, []string{": want 0 items, got 1", "[0]: want null, got 1"}},
 		{`[]`, `{}`, []string{": want [], got {}"}},
 	} {
-		want, err := decode([]byte(c.want))
+		want, err := Decode([]byte(c.want))
 		require.NoError(t, err)
-		got, err := decode([]byte(c.got))
+		got, err := Decode([]byte(c.got))
 		require.NoError(t, err)
 		assert.Equal(t, c.found, Differences("", want, got))
 	}

@@ -199,6 +199,13 @@ func pathsByID(t *testing.T, d Database) []string {
 
 var idsInPath = regexp.MustCompile(`(application|appattempt|container)_[\w]+|(/clusters/|/nodes/)[^/]+`)
 
+func routeOf(path string) string {
+	route, _, _ := strings.Cut(path, "?")
+	return idsInPath.ReplaceAllString(route, "$2{id}")
+}
+
+func replyOf(status int, body any) any { return map[string]any{"status": status, "body": body} }
+
 // askAll groups the replies by route.
 func askAll(t *testing.T, service string, paths []string) Answers {
 	replies := Answers{}
@@ -208,10 +215,9 @@ func askAll(t *testing.T, service string, paths []string) Answers {
 	for _, path := range paths {
 		group.Go(func() error {
 			status, body, err := Ask(service + path)
-			route, _, _ := strings.Cut(path, "?")
 			mutex.Lock()
 			defer mutex.Unlock()
-			replies.add(idsInPath.ReplaceAllString(route, "$2{id}"), path, map[string]any{"status": status, "body": body})
+			replies.add(routeOf(path), path, replyOf(status, body))
 			return err
 		})
 	}

@@ -3,6 +3,7 @@ package release
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -97,7 +98,7 @@ func (d Database) Rows(t testing.TB, views []View, condition string) Answers {
 	for _, view := range views {
 		text := d.SQL(t, "SELECT * FROM "+view.where(condition)+" FORMAT JSONEachRow")
 		for _, line := range slices.Sorted(strings.Lines(text)) {
-			row, err := decode([]byte(line))
+			row, err := Decode([]byte(line))
 			require.NoError(t, err, line)
 			var key []string
 			for column := range strings.FieldsSeq(view.Key) {
@@ -125,4 +126,16 @@ func (d Database) Columns(t testing.TB) Answers {
 		}
 	}
 	return columns
+}
+
+// Tables lists the database's tables and views on its server, with those of its shard there, and a hash of each definition.
+func (d Database) Tables(t testing.TB) string {
+	t.Helper()
+	return rig.SQL(t, d.Server, "SELECT database, name, cityHash64(create_table_query) FROM system.tables WHERE startsWith(database, '"+d.Name+"') ORDER BY ALL")
+}
+
+// FactTables lists the first release's aggregate tables that are left.
+func (d Database) FactTables(t testing.TB) []string {
+	t.Helper()
+	return regexp.MustCompile(`\w+_facts\b`).FindAllString(d.Tables(t), -1)
 }

@@ -104,8 +104,14 @@ type ClickHouseServer struct {
 // StartClickHouse starts a server that stops when the test ends. The fragments are merged into its configuration.
 func StartClickHouse(t testing.TB, extraConfig ...string) *ClickHouseServer {
 	t.Helper()
+	return StartClickHouseAt(t, 0, extraConfig...)
+}
+
+// StartClickHouseAt is StartClickHouse with a native port that is chosen first, as the hosts of a cluster need.
+func StartClickHouseAt(t testing.TB, port int, extraConfig ...string) *ClickHouseServer {
+	t.Helper()
 	needMain(t)
-	s := &ClickHouseServer{t: t, config: clickhouse.Config{Dir: t.TempDir(), Notices: os.Stderr, ExtraConfig: strings.Join(extraConfig, "\n")}}
+	s := &ClickHouseServer{t: t, config: clickhouse.Config{Dir: t.TempDir(), TCPPort: port, Notices: os.Stderr, ExtraConfig: strings.Join(extraConfig, "\n")}}
 	s.start()
 	t.Cleanup(func() { _ = s.Stop() })
 	s.config.TCPPort, s.config.HTTPPort = s.port(s.DSN("")), s.port(s.HTTPURL())

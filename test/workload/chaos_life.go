@@ -19,7 +19,7 @@ type life struct {
 }
 
 func (c *chaos) live() {
-	l := &life{chaos: c, now: c.app.from, left: pick(c, 1000, 1000, 1000, 2+c.IntN(6), c.IntN(40)), holes: pick(c, 1000, 1000, 30, 6)}
+	l := &life{chaos: c, now: c.app.from, left: pick(c, 1000, 1000, 1000, 1+c.IntN(3), c.IntN(40)), holes: pick(c, 1000, 1000, 30, 6)}
 	app := events.App{Name: fmt.Sprint("nightly-", c.app.id.Number), User: pick(c, "ann", "ann", "ann", "bob"), Queue: "root.q", SubmittedAt: l.now}
 	l.tell("rm", events.AppSubmitted, c.app.id, "", app)
 	l.tell("rm", events.AppAccepted, c.app.id, "", nil)
