@@ -105,7 +105,6 @@ linters:
             - github.com/yarntrail/yarntrail/events
             - github.com/yarntrail/yarntrail/schema
             - github.com/yarntrail/yarntrail/internal/history$
-            - github.com/yarntrail/yarntrail/internal/history/explain
             - github.com/yarntrail/yarntrail/internal/store
           deny:
             - pkg: github.com/yarntrail/yarntrail/

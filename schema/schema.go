@@ -1,4 +1,4 @@
-// Package schema embeds the migrations for the collector. It is not for other programs, which can read the JSON Schemas in payloads/.
+// Package schema embeds the database's definition for the collector. It is not for other programs, which can read the JSON Schemas in payloads/.
 package schema
 
 import (
@@ -6,8 +6,9 @@ import (
 	"io/fs"
 )
 
-//go:embed migrations/*.sql
-var migrations embed.FS
+//go:embed migrations/*.sql views/*.sql
+var files embed.FS
 
-// Migrations returns the files migrations/*.sql, which a collector applies in the order of their names.
-func Migrations() fs.FS { return migrations }
+// Files returns migrations/NNNN_*.sql, which a collector applies once each in the order of their numbers,
+// and views/*.sql, which it replaces whenever they differ from the database's.
+func Files() fs.FS { return files }

@@ -4,17 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"time"
+
+	"golang.org/x/time/rate"
 
 	"github.com/yarntrail/yarntrail/internal/cli"
 	"github.com/yarntrail/yarntrail/internal/cli/database"
+	"github.com/yarntrail/yarntrail/internal/collector/folder"
 	"github.com/yarntrail/yarntrail/internal/store"
-	"github.com/yarntrail/yarntrail/internal/store/upkeep"
 )
 
 type rebuildCommand struct{}
 
 func (rebuildCommand) Help() string {
-	return `Collectors may keep running, but answers are incomplete until it ends.
+	return `Collectors may keep running, and answers stay whole. If it is interrupted, a collector finishes it.
 
 Example:
 
@@ -23,7 +27,11 @@ Example:
 
 func (rebuildCommand) Run(ctx context.Context, shared *commands) error {
 	return shared.maintain(ctx, func(history *store.Store) error {
-		if err := upkeep.New(history).Rebuild(ctx); err != nil {
+		printing := rate.Sometimes{Interval: 5 * time.Second}
+		report := func(p folder.Progress) {
+			printing.Do(func() { fmt.Fprintf(os.Stderr, "%d%% of %d events\n", p.Percent(), p.Total) })
+		}
+		if err := folder.New(history).Rebuild(ctx, report); err != nil {
 			return err
 		}
 		fmt.Println("rebuilt the entity tables")
@@ -49,7 +57,7 @@ func (c deleteCommand) Run(ctx context.Context, shared *commands) error {
 		return cli.Usagef("this deletes all history of cluster %q for good; pass --yes to do it", c.Name)
 	}
 	return shared.maintain(ctx, func(history *store.Store) error {
-		err := upkeep.New(history).DeleteCluster(ctx, string(c.Name))
+		err := folder.New(history).DeleteCluster(ctx, string(c.Name))
 		if errors.Is(err, store.ErrNotFound) {
 			return fmt.Errorf("there is no cluster %q; /api/v1/clusters lists them", c.Name)
 		}

@@ -6,21 +6,23 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/yarntrail/yarntrail/internal/collector/folder"
 	"github.com/yarntrail/yarntrail/internal/store/migrate"
 )
 
 const (
 	maxBatchBytes = 40 << 20
-	// drainTimeout is what the last insert gets. It leaves time to commit before the session expires.
+	// drainTimeout is what the last insert and the last fold get. It leaves time to commit before the session expires.
 	drainTimeout = 8 * time.Second
 	// catchUpWait replaces BatchWait while the collector is behind, so that inserts are few and large.
 	catchUpWait = 2 * time.Second
 )
 
-// batcher gathers the records of all of a generation's partitions into one insert, and then commits them.
+// batcher gathers the records of all of a generation's partitions into one insert, and hands them to the committer.
 type batcher struct {
 	membership
 
+	committer *committer
 	inserting *outage
 	records   []record
 	bytes     int
@@ -28,11 +30,11 @@ type batcher struct {
 	last      map[int]int // by partition, the index of its last record
 }
 
-func (m membership) newBatcher() *batcher {
-	return &batcher{membership: m, inserting: m.newOutage(stepInsert, "insert into ClickHouse"), last: map[int]int{}}
+func (m membership) newBatcher(c *committer) *batcher {
+	return &batcher{membership: m, committer: c, inserting: m.newOutage(stepInsert, "insert into ClickHouse"), last: map[int]int{}}
 }
 
-// run returns after a last flush once ctx is cancelled, or when a commit fails.
+// run returns after a last flush once ctx is cancelled.
 func (b *batcher) run(ctx context.Context, chunks <-chan []record) error {
 	var due <-chan time.Time // nil while the batch is empty
 	for ctx.Err() == nil {
@@ -93,7 +95,7 @@ func (b *batcher) add(ctx context.Context, chunk []record) error {
 	return nil
 }
 
-// flush inserts the batch and commits it. Cancelling ctx ends the retries, but leaves one try its time.
+// flush inserts the batch. Cancelling ctx ends the retries, but leaves one try its time.
 func (b *batcher) flush(ctx context.Context) error {
 	if len(b.records) == 0 {
 		return nil
@@ -103,12 +105,11 @@ func (b *batcher) flush(ctx context.Context) error {
 	}
 	draining, cancel := outlive(ctx, drainTimeout)
 	defer cancel()
-	if err := b.inserting.retry(ctx, func() error { return b.insert(draining, b.records) }); err != nil {
+	work := folder.NewWork()
+	if err := b.inserting.retry(ctx, func() error { return b.insert(draining, b.records, work) }); err != nil {
 		return fmt.Errorf("insert %d records: %w", len(b.records), err)
 	}
-	if err := b.commit(ctx, b.ends()); err != nil {
-		return err
-	}
+	b.committer.add(ctx, stored{work: work, ends: b.ends(), behind: b.behind()})
 	b.config.Log.Debug("stored a batch", "records", len(b.records), "bytes", b.bytes)
 	clear(b.records)
 	clear(b.last)

@@ -7,11 +7,13 @@ import (
 	"time"
 
 	"github.com/segmentio/kafka-go"
+
+	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
 const pollInterval = 50 * time.Millisecond
 
-// CaughtUp blocks until the group has committed, and so stored, all that the topic held at the
+// CaughtUp blocks until the group has committed, and so stored and folded, all that the topic held at the
 // time of the call. It fails only when ctx is cancelled.
 func (c *Collector) CaughtUp(ctx context.Context) error {
 	client, release := c.newClient()
@@ -40,4 +42,14 @@ func (c *Collector) dropReached(ctx context.Context, client *kafka.Client, ends 
 	committed, err := c.committed(ctx, client, slices.Collect(maps.Keys(ends)))
 	maps.DeleteFunc(ends, func(partition int, end int64) bool { return committed[partition].next >= end })
 	return err
+}
+
+// Whole blocks until the records may be served, which after an upgrade is when they have all been made. It fails only when ctx is cancelled.
+func (c *Collector) Whole(ctx context.Context) error {
+	polling := c.newOutage("", "see whether the history is whole")
+	for whole := false; ; {
+		if polling.retry(ctx, func() (err error) { whole, err = read.New(c.store).Whole(ctx); return err }) != nil || whole || !sleep(ctx, 5*pollInterval) {
+			return ctx.Err()
+		}
+	}
 }

@@ -1,5 +1,5 @@
 // Package collector moves events from Kafka into the store, at least once: it commits an offset
-// only after the insert that holds its record.
+// only after its event is in the log, and folded into the records.
 package collector
 
 import (
@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
 
+	"github.com/yarntrail/yarntrail/internal/collector/folder"
 	"github.com/yarntrail/yarntrail/internal/store"
 	"github.com/yarntrail/yarntrail/internal/store/migrate"
 )
@@ -67,17 +68,9 @@ func (c *Collector) Run(ctx context.Context) error {
 
 	tasks, ctx := errgroup.WithContext(ctx)
 	tasks.Go(func() error { return c.watchSchema(ctx) })
+	tasks.Go(func() error { return c.watchRefolds(ctx) })
 	tasks.Go(func() error { return c.runMember(ctx) })
 	return tasks.Wait()
-}
-
-func (c *Collector) watchSchema(ctx context.Context) error {
-	for sleep(ctx, watchInterval) {
-		if err := c.store.CheckSchema(ctx); errors.Is(err, migrate.ErrTooNew) { // the inserts report any other
-			return err
-		}
-	}
-	return nil
 }
 
 func (c *Collector) runMember(ctx context.Context) error {
@@ -108,6 +101,8 @@ func (c *Collector) runMember(ctx context.Context) error {
 		joinedAt := time.Now()
 		switch err := c.serve(ctx, generation, joining); {
 		case err == nil:
+		case errors.Is(err, migrate.ErrTooNew):
+			return err
 		case ctx.Err() != nil:
 			return fmt.Errorf("stopped with a batch unfinished, which will be read again: %w", err)
 		default:
@@ -151,7 +146,14 @@ func (c *Collector) serve(ctx context.Context, generation *kafka.Generation, joi
 func (m membership) collect(ctx context.Context, joining *outage) error {
 	defer m.metrics.lag.reset()
 	var starts map[int]position
-	if joining.retry(ctx, func() (err error) { starts, err = m.resume(ctx); return err }) != nil {
+	resume := func() (err error) {
+		if starts, err = m.resume(ctx); err != nil {
+			return err
+		}
+		// The partitions may be those of a collector that was killed.
+		return folder.New(m.store).Recover(ctx)
+	}
+	if joining.retry(ctx, resume) != nil {
 		return nil // the generation has ended, and nothing was read
 	}
 	m.config.Log.Info("joined the consumer group", "group", m.config.Group, "topic", m.config.Topic, "partitions", len(starts))
@@ -168,5 +170,13 @@ func (m membership) collect(ctx context.Context, joining *outage) error {
 	for partition, start := range starts {
 		readers.Go(func() { m.newPartitionReader(partition, start, chunks).run(ctx) })
 	}
-	return m.newBatcher().run(ctx, chunks)
+	committer, batcherDone, committed := m.newCommitter(), make(chan struct{}), make(chan error)
+	go func() {
+		err := committer.run(ctx, batcherDone)
+		cancel()
+		committed <- err
+	}()
+	err := m.newBatcher(committer).run(ctx, chunks)
+	close(batcherDone)
+	return errors.Join(err, <-committed)
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"go.opentelemetry.io/otel/codes"
 
+	"github.com/yarntrail/yarntrail/internal/collector/folder"
 	"github.com/yarntrail/yarntrail/internal/store/write"
 	"github.com/yarntrail/yarntrail/internal/yarn/yarntext"
 )
@@ -36,15 +37,15 @@ var refusals = []int32{
 	691, // UNKNOWN_ELEMENT_OF_ENUM
 }
 
-// insert tries once to store the records, and accounts for them if it succeeds.
-func (c *Collector) insert(ctx context.Context, records []record) error {
+// insert tries once to store the records, and accounts for them if it succeeds. What they leave to fold is added to work.
+func (c *Collector) insert(ctx context.Context, records []record, work *folder.Work) error {
 	ctx, span := c.startInsertSpan(ctx, records)
 	defer span.End()
 	start := time.Now()
 	c.health.setInsertingSince(start)
 	defer c.health.setInsertingSince(time.Time{})
 
-	if err := c.insertOrBisect(ctx, records); err != nil {
+	if err := c.insertOrBisect(ctx, records, work); err != nil {
 		span.SetStatus(codes.Error, err.Error())
 		return err
 	}
@@ -54,17 +55,17 @@ func (c *Collector) insert(ctx context.Context, records []record) error {
 }
 
 // insertOrBisect turns each event that ClickHouse refuses on its own into a reject.
-func (c *Collector) insertOrBisect(ctx context.Context, records []record) error {
-	err := c.insertRows(ctx, records)
+func (c *Collector) insertOrBisect(ctx context.Context, records []record, work *folder.Work) error {
+	err := c.insertRows(ctx, records, work)
 	refusal, answered := errors.AsType[*clickhouse.Exception](err)
 	if !answered || !slices.Contains(refusals, refusal.Code) {
 		return err
 	}
 	if half := len(records) / 2; half > 0 {
-		if err := c.insertOrBisect(ctx, records[:half]); err != nil {
+		if err := c.insertOrBisect(ctx, records[:half], work); err != nil {
 			return err
 		}
-		return c.insertOrBisect(ctx, records[half:])
+		return c.insertOrBisect(ctx, records[half:], work)
 	}
 	if !records[0].isEvent() {
 		return err
@@ -74,10 +75,10 @@ func (c *Collector) insertOrBisect(ctx context.Context, records []record) error 
 		return err
 	}
 	records[0].reject = &rejection{class: rejectRefused, reason: yarntext.Clip("ClickHouse refused it: " + refusal.Error())}
-	return c.insertRows(ctx, records)
+	return c.insertRows(ctx, records, work)
 }
 
-func (c *Collector) insertRows(ctx context.Context, records []record) error {
+func (c *Collector) insertRows(ctx context.Context, records []record, work *folder.Work) error {
 	var batch write.Batch
 	for i := range records {
 		switch r := &records[i]; {
@@ -95,7 +96,7 @@ func (c *Collector) insertRows(ctx context.Context, records []record) error {
 			batch.AddShared(&r.event)
 		}
 	}
-	return write.Events(ctx, c.store, &batch)
+	return folder.Append(ctx, c.store, &batch, work)
 }
 
 func (c *Collector) logStored(records []record) {

@@ -80,14 +80,11 @@ func (c *Collector) gapsFor(ctx context.Context, l *loss, batch []record) ([]wri
 }
 
 func (c *Collector) knownClusters(ctx context.Context, batch []record) ([]string, error) {
-	stored, err := read.New(c.store).Clusters(ctx, "", read.Paging{Limit: maxClusters})
+	names, err := read.New(c.store).ClusterNames(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("list the clusters: %w", err)
 	}
-	var names []string
-	for _, cluster := range stored.Items {
-		names = append(names, cluster.Name)
-	}
+	names = names[:min(len(names), maxClusters)]
 	for i := range batch {
 		if name, err := events.Source(batch[i].event.Source).Cluster(); err == nil && !slices.Contains(names, name) {
 			names = append(names, name)

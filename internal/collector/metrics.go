@@ -25,6 +25,7 @@ const (
 	stepJoin    step = "join"
 	stepRead    step = "read"
 	stepInsert  step = "insert"
+	stepFold    step = "fold"
 	stepCommit  step = "commit"
 )
 
@@ -32,7 +33,8 @@ type metrics struct {
 	meter                                        metric.Meter
 	events, rejects, gaps, errors, newPartitions metric.Int64Counter
 	batchSize                                    metric.Int64Histogram
-	delay, insertDuration                        metric.Float64Histogram
+	refolded                                     metric.Float64Gauge
+	delay, insertDuration, foldDuration          metric.Float64Histogram
 	lagGauge                                     metric.Int64ObservableGauge
 	lag                                          lag
 }
@@ -58,12 +60,15 @@ func newMetrics() *metrics {
 	m.newPartitions = counter("new_partitions", "{partition}", "Partitions that were added to the topic.")
 	m.delay = seconds("delay", "Time from an event to its insert, for a sample of each batch.", .1, .25, .5, 1, 2, 5, 10, 30, 60, 300, 3600, 86400)
 	m.insertDuration = seconds("insert_duration", "Time that a successful insert took.", .01, .025, .05, .1, .25, .5, 1, 2, 5, 10, 30)
-	var sizeErr, lagErr error
+	m.foldDuration = seconds("fold_duration", "Time that the records of some inserts took to make.", .025, .05, .1, .25, .5, 1, 2, 5, 10, 30, 60)
+	var sizeErr, lagErr, refoldErr error
+	m.refolded, refoldErr = m.meter.Float64Gauge("yarntrail.collector.refolded", metric.WithUnit("1"),
+		metric.WithDescription("Share of the history that the latest refold has covered, and 1 once it has finished."))
 	m.batchSize, sizeErr = m.meter.Int64Histogram("yarntrail.collector.batch_size", metric.WithUnit("{record}"),
 		metric.WithDescription("Records in an insert."), metric.WithExplicitBucketBoundaries(1, 10, 100, 1000, 5000, 10_000, 25_000, 50_000, 100_000))
 	m.lagGauge, lagErr = m.meter.Int64ObservableGauge("yarntrail.collector.lag", metric.WithUnit("{record}"),
-		metric.WithDescription("Records in Kafka that are not stored yet, for each of this collector's partitions."))
-	if err := errors.Join(problems, sizeErr, lagErr); err != nil {
+		metric.WithDescription("Records in Kafka that are not stored and folded yet, for each of this collector's partitions."))
+	if err := errors.Join(problems, sizeErr, lagErr, refoldErr); err != nil {
 		otel.Handle(err)
 	}
 	return m
@@ -83,7 +88,7 @@ func (m *metrics) startAtZero(ctx context.Context) {
 	for _, kind := range []events.GapKind{events.GapRecordsDeleted, events.GapTopicReset} {
 		m.gaps.Add(ctx, 0, by("kind", kind))
 	}
-	for _, s := range []step{stepPrepare, stepJoin, stepRead, stepInsert, stepCommit} {
+	for _, s := range []step{stepPrepare, stepJoin, stepRead, stepInsert, stepFold, stepCommit} {
 		m.errors.Add(ctx, 0, by("step", s))
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/segmentio/kafka-go"
+
+	"github.com/yarntrail/yarntrail/internal/collector/folder"
 )
 
 // position is how far a partition has been read.
@@ -48,7 +50,7 @@ func (c *Collector) committed(ctx context.Context, client *kafka.Client, partiti
 	return positions, reply.Error
 }
 
-// commit goes ahead even if ctx is cancelled, since it follows the last insert.
+// commit goes ahead even if ctx is cancelled, since it follows the last fold.
 func (m membership) commit(ctx context.Context, positions map[int]position) error {
 	if len(positions) == 0 {
 		return nil
@@ -103,7 +105,7 @@ func (m membership) resume(ctx context.Context) (map[int]position, error) {
 	}
 	hasRead := m.hasRead.Load()
 	if hasRead && len(committed) == 0 {
-		if err := m.insert(ctx, []record{{loss: offsetsVanished(m.config)}}); err != nil {
+		if err := m.insert(ctx, []record{{loss: offsetsVanished(m.config)}}, folder.NewWork()); err != nil {
 			return nil, err
 		}
 	}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/segmentio/kafka-go"
+
+	"github.com/yarntrail/yarntrail/internal/collector/folder"
 )
 
 // passing are the errors of a ClickHouse that is busy or stopping.
@@ -56,6 +58,16 @@ func (c *Collector) prepare(ctx context.Context) error {
 	}
 	if len(clusters) > 0 {
 		c.hasRead.Store(true)
+	}
+	records := folder.New(c.store)
+	if err := records.AdoptRules(ctx); err != nil {
+		return err
+	}
+	// In a new database there is nothing to wait for, and so nothing to report.
+	if len(clusters) == 0 {
+		if err := records.Refold(ctx, func(folder.Progress) {}); err != nil {
+			return err
+		}
 	}
 	return kafkaErr
 }

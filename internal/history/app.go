@@ -28,7 +28,7 @@ const (
 
 // App is an application.
 type App struct {
-	ID        string   `json:"id"`
+	ID        string   `json:"id" column:"app_id"`
 	Cluster   string   `json:"cluster"`
 	Name      *string  `json:"name"`
 	User      *string  `json:"user"`
@@ -59,10 +59,13 @@ type App struct {
 	PreemptedMemorySeconds *uint64 `json:"preempted_memory_seconds"`
 	PreemptedVcoreSeconds  *uint64 `json:"preempted_vcore_seconds"`
 
-	Complete *bool    `json:"complete" column:"-" doc:"Whether it has ended with every container that the RM allocated on record. Null if that cannot be told yet."`
+	Complete *bool    `json:"complete" doc:"Whether it has ended with every container that the RM allocated on record. Null if that cannot be told yet."`
 	SeenBy   []Daemon `json:"seen_by" nullable:"false"`
-	Waits    []Wait   `json:"waits" column:"-" nullable:"false" doc:"Why it had no running AM, oldest first."`
+	Waits    []Wait   `json:"waits" column:"wait_" nullable:"false" doc:"Why it had no running AM, oldest first."`
 }
+
+// Ref names the app.
+func (a App) Ref() AppRef { return AppRef{Cluster: a.Cluster, ID: a.ID} }
 
 // Ended reports whether the app is known to be over.
 func (a App) Ended() bool {
@@ -110,8 +113,6 @@ type Attempt struct {
 
 // Wait is a span in which one reason kept an attempt from running.
 type Wait struct {
-	AppID     string            `json:"-" column:"app_id"`
-	Cluster   string            `json:"-" column:"cluster"`
 	AttemptID string            `json:"attempt_id"`
 	Reason    events.WaitReason `json:"reason"`
 	Since     time.Time         `json:"since"`

@@ -12,17 +12,23 @@ type Cluster struct {
 
 // Node is the latest that is known of a NodeManager.
 type Node struct {
-	ID           string          `json:"id"`
-	Host         string          `json:"host"`
-	Cluster      string          `json:"cluster"`
-	State        *string         `json:"state"`
-	StateSince   *time.Time      `json:"state_since"`
-	HealthReport *string         `json:"health_report"`
-	MemoryMB     *uint32         `json:"memory_mb"`
-	Vcores       *uint32         `json:"vcores"`
-	Publisher    PublisherStatus `json:"publisher" enum:"live,silent,stopped,none"`
-	FirstSeenAt  time.Time       `json:"first_seen_at"`
-	LastSeenAt   time.Time       `json:"last_seen_at"`
+	NodeState
+
+	Publisher PublisherStatus `json:"publisher" enum:"live,silent,stopped,none"`
+}
+
+// NodeState is what the events about a node say.
+type NodeState struct {
+	ID           string     `json:"id"`
+	Host         string     `json:"host"`
+	Cluster      string     `json:"cluster"`
+	State        *string    `json:"state"`
+	StateSince   *time.Time `json:"state_since"`
+	HealthReport *string    `json:"health_report"`
+	MemoryMB     *uint32    `json:"memory_mb"`
+	Vcores       *uint32    `json:"vcores"`
+	FirstSeenAt  time.Time  `json:"first_seen_at"`
+	LastSeenAt   time.Time  `json:"last_seen_at"`
 }
 
 // NodeEvent is a node's registration or change of state.

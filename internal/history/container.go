@@ -53,3 +53,14 @@ func (c Container) ListedAt() time.Time {
 	}
 	return c.FirstSeenAt
 }
+
+// OverAt is when it ended or, if that is unknown, when it was last heard of. It is EndOfTime while the container lives.
+func (c Container) OverAt() time.Time {
+	switch {
+	case c.Outcome == nil:
+		return EndOfTime
+	case c.FinishedAt != nil:
+		return *c.FinishedAt
+	}
+	return c.LastSeenAt
+}

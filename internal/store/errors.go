@@ -16,6 +16,10 @@ var (
 	ErrBadCursor = errors.New("not a cursor of this list")
 	// ErrUnavailable means that ClickHouse is down, or has no schema yet.
 	ErrUnavailable = errors.New("the store is unavailable")
+	// ErrBusy means that too many reads are waiting already. It is an ErrUnavailable.
+	ErrBusy = fmt.Errorf("%w: too many readers are waiting; try again shortly", ErrUnavailable)
+	// ErrNotWhole means that records are still missing after an upgrade. It is an ErrUnavailable.
+	ErrNotWhole = fmt.Errorf("%w: a collector is still folding the history after an upgrade; applications can already be read by id", ErrUnavailable)
 	// ErrDenied means that ClickHouse refused the user, the password or the statement.
 	ErrDenied = errors.New("access denied; check the user, the password and the grants")
 	// ErrTooCostly means that a read passed its limit of time or memory.
@@ -41,6 +45,7 @@ const (
 	codeReadOnly             = 164
 	codeTooManyQueries       = 202
 	codeMemoryLimitExceeded  = 241
+	codeThrown               = 395
 	codeAccessDenied         = 497
 	codeAuthenticationFailed = 516
 	codeRequiredPassword     = 194
@@ -63,6 +68,9 @@ func hasCode(err error, codes ...int32) bool {
 
 // readError sorts a failed read by what its caller can do about it.
 func readError(err error) error {
+	if hasCode(err, codeThrown) {
+		return ErrNotWhole
+	}
 	serverIsFull := hasCode(err, codeMemoryLimitExceeded) && strings.Contains(err.Error(), "(total)")
 	if !serverIsFull && hasCode(err, codeTimeoutExceeded, codeTooSlow, codeMemoryLimitExceeded) {
 		return fmt.Errorf("%w: %w", ErrTooCostly, err)
@@ -74,3 +82,16 @@ func readError(err error) error {
 	}
 	return err
 }
+
+// Unavailability returns what may be shown to anybody of an ErrUnavailable.
+func Unavailability(err error) error {
+	for _, cause := range []error{ErrBusy, ErrNotWhole} {
+		if errors.Is(err, cause) {
+			return cause
+		}
+	}
+	return ErrUnavailable
+}
+
+// Overloaded reports whether a server that is up refused a statement for its load.
+func Overloaded(err error) bool { return hasCode(err, codeTooManyQueries, codeMemoryLimitExceeded) }

@@ -14,13 +14,23 @@ type Statement struct {
 	Parameters []any
 	// BlockRows, if set, is the most rows that the driver holds at once.
 	BlockRows int
+	// Patient lifts the time limit, for upkeep.
+	Patient bool
 }
 
 // Select runs a statement within the limits of a read, and calls row for each row until it returns false.
 func (s *Store) Select(ctx context.Context, statement Statement, row func(driver.Rows) (bool, error)) error {
-	ctx, cancel := s.withPatience(ctx)
+	if err := s.reads.enter(ctx); err != nil {
+		return err
+	}
+	defer s.reads.leave()
+	limit := s.queryTimeout
+	if statement.Patient {
+		limit = 7 * 24 * time.Hour
+	}
+	ctx, cancel := withPatience(ctx, limit)
 	defer cancel()
-	rows, err := s.queryWithinLimits(ctx, statement)
+	rows, err := s.queryWithinLimits(ctx, statement, limit)
 	if err != nil {
 		return readError(err)
 	}
@@ -39,10 +49,10 @@ func (s *Store) Select(ctx context.Context, statement Statement, row func(driver
 
 // withPatience gives up on a server that does not enforce the time limit itself.
 // It sets no deadline, which the driver would turn into a longer max_execution_time.
-func (s *Store) withPatience(parent context.Context) (context.Context, context.CancelFunc) {
+func withPatience(parent context.Context, limit time.Duration) (context.Context, context.CancelFunc) {
 	const grace = 5 * time.Second
 	ctx, cancel := context.WithCancel(parent)
-	timer := time.AfterFunc(s.queryTimeout+grace, cancel)
+	timer := time.AfterFunc(limit+grace, cancel)
 	return ctx, func() {
 		timer.Stop()
 		cancel()
@@ -50,11 +60,11 @@ func (s *Store) withPatience(parent context.Context) (context.Context, context.C
 }
 
 // queryWithinLimits asks the server to enforce the limits. A user with readonly=1 may not, and has its profile's instead.
-func (s *Store) queryWithinLimits(ctx context.Context, q Statement) (driver.Rows, error) {
+func (s *Store) queryWithinLimits(ctx context.Context, q Statement, limit time.Duration) (driver.Rows, error) {
 	sql, parameters := q.SQL, q.Parameters
 	if !s.fixedSettings.Load() {
 		limits := clickhouse.Settings{
-			"max_execution_time": s.queryTimeout.Seconds(), "max_memory_usage": s.queryMemory,
+			"max_execution_time": limit.Seconds(), "max_memory_usage": s.queryMemory,
 			// On shards, an answer is whole or there is none, and a subquery sees them all.
 			"skip_unavailable_shards": 0, "distributed_product_mode": "global",
 			// A time that is pushed down to a shard travels as seconds, which the default mode can take for a date.

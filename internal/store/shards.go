@@ -14,16 +14,6 @@ import (
 	"github.com/yarntrail/yarntrail/internal/store/migrate"
 )
 
-// shardedConn inserts into Distributed tables.
-type shardedConn struct{ driver.Conn }
-
-// PrepareBatch waits for the shards, or the server would acknowledge rows that it has only queued. It also names the analyzer,
-// or a shard takes the driver's version for that of an old server, and chooses one that cannot run the views.
-// That must be in the text: a setting that is sent beside it and equals the default is not passed on.
-func (c shardedConn) PrepareBatch(ctx context.Context, insert string, options ...driver.PrepareBatchOption) (driver.Batch, error) {
-	return c.Conn.PrepareBatch(ctx, insert+" SETTINGS distributed_foreground_insert = 1, enable_analyzer = 1", options...)
-}
-
 // member is a row of system.clusters.
 type member struct {
 	Host                string `ch:"host_name"`
@@ -56,7 +46,7 @@ func (s *Store) members(ctx context.Context, cluster string) (members []member, 
 
 // layout returns how the database was made, and refuses one that is not on the configured cluster.
 func (s *Store) layout(ctx context.Context) (migrate.Layout, error) {
-	layout, err := migrate.ReadLayout(ctx, s.conn)
+	layout, err := migrate.ReadLayout(ctx, s.control)
 	if err == nil && (layout.ShardOf != "" || s.cluster != "" && layout.Cluster != s.cluster) {
 		err = layout.Admit(migrate.Layout{Cluster: s.cluster})
 	}
@@ -110,7 +100,7 @@ func (s *Store) migrateCluster(ctx context.Context) error {
 	}()
 	for _, m := range members {
 		host, err := s.openHost(ctx, m)
-		if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "dial" && mayPassOver {
+		if unreachable(err) && mayPassOver {
 			continue
 		}
 		if err != nil {
@@ -184,26 +174,9 @@ func (s *Store) onShard(replicas []member, replicated bool, task func(shard *Sto
 		}
 		conns = append(conns, conn)
 	}
-	shard := &Store{conn: conns[0], options: &options, queryTimeout: s.queryTimeout, queryMemory: s.queryMemory}
+	shard := &Store{conn: conns[0], options: &options}
 	if replicated {
 		shard.replicas = conns
 	}
 	return task(shard)
-}
-
-// SyncReplicas waits until each replica of a shard has all rows that any has acknowledged.
-func (s *Store) SyncReplicas(ctx context.Context) error {
-	for _, replica := range s.replicas {
-		var tables []string
-		err := replica.QueryRow(ctx, "SELECT groupArray(name) FROM system.tables WHERE database = currentDatabase() AND engine LIKE 'Replicated%'").Scan(&tables)
-		if err != nil {
-			return fmt.Errorf("reach a replica: %w", err)
-		}
-		for _, table := range tables {
-			if err := replica.Exec(ctx, "SYSTEM SYNC REPLICA "+table+" LIGHTWEIGHT"); err != nil {
-				return fmt.Errorf("wait for the replicas of %s: %w", table, err)
-			}
-		}
-	}
-	return nil
 }

@@ -24,6 +24,8 @@ const (
 	DefaultQueryMemory  = 2 << 30
 )
 
+const defaultConnections = 10
+
 // Config says which ClickHouse to use.
 type Config struct {
 	// DSN is of the form clickhouse://user:password@host:9000/database.
@@ -32,7 +34,7 @@ type Config struct {
 	Password string
 	// TLS, if set, turns TLS on and replaces what the DSN says about it.
 	TLS *tls.Config
-	// Cluster, if set, is the ClickHouse cluster over which the database is sharded. Only migrations and inserts need it.
+	// Cluster, if set, is the ClickHouse cluster over which the database is sharded. Only migrations need it.
 	Cluster string
 	// QueryTimeout and QueryMemory, in bytes, limit each read. Zero means the default.
 	QueryTimeout time.Duration
@@ -41,13 +43,18 @@ type Config struct {
 
 // Store is a pool of connections to one database. It is safe for concurrent use.
 type Store struct {
-	conn         driver.Conn
+	conn driver.Conn
+	// control is for checks of the schema, which must not wait behind readers.
+	control      driver.Conn
+	reads        *queue
 	options      *clickhouse.Options
 	cluster      string
 	queryTimeout time.Duration
 	queryMemory  uint64
 	// fixedSettings is set once the server has refused to let this user change any.
 	fixedSettings atomic.Bool
+	// unreplicated is set once the database is known to have no replicas.
+	unreplicated atomic.Bool
 	// replicas is set in the store of one replicated shard.
 	replicas []driver.Conn
 }
@@ -63,24 +70,27 @@ func Open(config Config) (*Store, error) {
 	options.Auth.Password = cmp.Or(config.Password, options.Auth.Password)
 	options.TLS = cmp.Or(config.TLS, options.TLS)
 	options.DialTimeout = cmp.Or(options.DialTimeout, 5*time.Second)
-	conn, err := clickhouse.Open(options)
+	options.MaxOpenConns = cmp.Or(options.MaxOpenConns, defaultConnections)
+	options.MaxIdleConns = cmp.Or(options.MaxIdleConns, options.MaxOpenConns)
+	s := &Store{
+		options: options, cluster: config.Cluster,
+		queryTimeout: cmp.Or(config.QueryTimeout, DefaultQueryTimeout), queryMemory: cmp.Or(config.QueryMemory, DefaultQueryMemory),
+	}
+	s.reads = newQueue(options.MaxOpenConns, maxWaitingReads, max(s.queryTimeout, DefaultQueryTimeout))
+	if s.conn, err = s.connect(options.Addr, options.Auth.Database); err == nil {
+		s.control, err = s.connect(options.Addr, options.Auth.Database)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("open ClickHouse: %w", err)
 	}
-	if config.Cluster != "" {
-		conn = shardedConn{conn}
-	}
-	return &Store{
-		conn: conn, options: options, cluster: config.Cluster,
-		queryTimeout: cmp.Or(config.QueryTimeout, DefaultQueryTimeout), queryMemory: cmp.Or(config.QueryMemory, DefaultQueryMemory),
-	}, nil
+	return s, nil
 }
 
 // Conn is for the packages below this one.
 func (s *Store) Conn() driver.Conn { return s.conn }
 
 // Close releases the connections.
-func (s *Store) Close() error { return s.conn.Close() }
+func (s *Store) Close() error { return errors.Join(s.conn.Close(), s.control.Close()) }
 
 // Migrate creates the database and brings its schema up to date.
 func (s *Store) Migrate(ctx context.Context) error {
@@ -98,7 +108,7 @@ func (s *Store) Migrate(ctx context.Context) error {
 
 // CheckSchema reports whether the database can be reached and has this program's schema.
 func (s *Store) CheckSchema(ctx context.Context) error {
-	err := migrate.Check(ctx, s.conn)
+	err := migrate.Check(ctx, s.control)
 	if hasCode(err, codeUnknownDatabase) {
 		err = migrate.ErrOutdated
 	}

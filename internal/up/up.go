@@ -88,6 +88,12 @@ func Run(ctx context.Context, config Config) (err error) {
 		return err
 	}
 	defer history.Close()
+	// The collector must not wait behind readers.
+	destination, err := store.Open(servers.store)
+	if err != nil {
+		return err
+	}
+	defer destination.Close()
 	group, err := groupFor(config)
 	if err != nil {
 		return err
@@ -95,7 +101,7 @@ func Run(ctx context.Context, config Config) (err error) {
 	p := pipeline{config: config, servers: servers, history: history, publishers: publishers, collector: collector.New(collector.Config{
 		Brokers: servers.bus.Brokers, TLS: servers.bus.TLS, SASL: servers.bus.SASL, Topic: servers.bus.Topic,
 		Group: group, Retention: config.Retention, NoWait: true, Log: config.Monitor.Log,
-	}, history)}
+	}, destination)}
 	if err := p.collector.Prepare(ctx); err != nil {
 		return unlessStopped(ctx, database.WithAdvice(err))
 	}
@@ -162,7 +168,10 @@ func (p pipeline) load(ctx context.Context) error {
 			return ctx.Err()
 		}
 	}
-	return p.collector.CaughtUp(ctx)
+	if err := p.collector.CaughtUp(ctx); err != nil {
+		return err
+	}
+	return p.collector.Whole(ctx)
 }
 
 func (p pipeline) importLogs(ctx context.Context) error {

@@ -89,7 +89,7 @@ func TestWhateverDecodeAcceptsCanBeStoredAndRead(t *testing.T) {
 		}
 		require.Greater(t, count, 50, "accepted events of type %s", kind)
 	}
-	require.NoError(t, write.Events(t.Context(), reader.Store, &batch))
+	reader.InsertBatch(t, &batch)
 
 	var views []string
 	require.NoError(t, reader.SQL.QueryRow(t.Context(),

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/store/upkeep"
+	"github.com/yarntrail/yarntrail/internal/collector/folder"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
 	"github.com/yarntrail/yarntrail/test/workload"
@@ -65,7 +65,7 @@ func TestAnyOrderAndAnyDuplicatesGiveOneAnswer(t *testing.T) {
 
 	// A row that no event backs shows that the rebuild starts from nothing.
 	require.NoError(t, r.SQL.Exec(t.Context(),
-		"INSERT INTO app_facts (app_id, cluster, first_seen_at) SELECT ?, 'shuffled-0', now()", appID(99)))
-	require.NoError(t, upkeep.New(r.Store).Rebuild(t.Context()))
+		"INSERT INTO app_records (app_id, cluster, listed_at) SELECT ?, 'shuffled-0', now()", appID(99)))
+	require.NoError(t, folder.New(r.Store).Rebuild(t.Context(), func(folder.Progress) {}))
 	check("after a rebuild")
 }

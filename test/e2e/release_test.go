@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/yarntrail/yarntrail/internal/collector/folder"
 	"github.com/yarntrail/yarntrail/internal/store"
-	"github.com/yarntrail/yarntrail/internal/store/upkeep"
 	"github.com/yarntrail/yarntrail/internal/up/embedded/clickhouse"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
@@ -140,8 +140,10 @@ func opensTables(s site, release string) {
 	sql := func(query string) string { return rig.SQLIn(t, server, "yarntrail", query) }
 
 	require.NoError(t, history.Migrate(t.Context()))
+	require.NoError(t, folder.New(history).AdoptRules(t.Context()))
+	require.NoError(t, folder.New(history).Refold(t.Context(), func(folder.Progress) {}))
 	checkAnswers(t, filepath.Join(release, "stopped"), sql)
-	require.NoError(t, upkeep.New(history).Rebuild(t.Context()))
+	require.NoError(t, folder.New(history).Rebuild(t.Context(), func(folder.Progress) {}))
 	checkAnswers(t, filepath.Join(release, "stopped"), sql)
 
 	const definitions = `SELECT hex(SHA1(replaceAll(create_table_query, database || '.', 'yarntrail.'))) || ' ' || name AS definition

@@ -20,12 +20,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/collector/folder"
 	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/query/api"
 	"github.com/yarntrail/yarntrail/internal/store"
 	"github.com/yarntrail/yarntrail/internal/store/migrate"
 	"github.com/yarntrail/yarntrail/internal/store/read"
-	"github.com/yarntrail/yarntrail/internal/store/upkeep"
 	"github.com/yarntrail/yarntrail/internal/store/write"
 	"github.com/yarntrail/yarntrail/internal/up/embedded/clickhouse"
 	"github.com/yarntrail/yarntrail/test/rig"
@@ -220,12 +220,12 @@ func TestTwoShardsAnswerAsOneServer(t *testing.T) {
 		sharded.Insert(t, failover()...)
 		assert.Len(t, abandoned(), 4)
 		for _, server := range hosts.servers[:2] {
-			assert.Equal(t, "1", rig.SQL(t, server, "SELECT countIf(notEmpty(recovered_apps)) > 0 FROM history_local.activation_facts WHERE cluster = 'ha'"))
+			assert.Equal(t, "1", rig.SQL(t, server, "SELECT count() > 0 FROM history_local.event_log WHERE cluster = 'ha' AND type LIKE '%app.recovered%'"))
 		}
 	})
 
 	appsOn := func(t *testing.T, host int) []string {
-		return strings.Fields(rig.SQL(t, hosts.servers[host], "SELECT DISTINCT app_id FROM merge('history_local', '^event_log$|_facts$') ORDER BY app_id"))
+		return strings.Fields(rig.SQL(t, hosts.servers[host], "SELECT DISTINCT app_id FROM merge('history_local', '^event_log$|^(app|attempt|container|segment)_records$') ORDER BY app_id"))
 	}
 	t.Run("each app is on one shard", func(t *testing.T) {
 		first, second := appsOn(t, 0), appsOn(t, 1)
@@ -258,9 +258,9 @@ func TestTwoShardsAnswerAsOneServer(t *testing.T) {
 
 	t.Run("a rebuild reaches every shard", func(t *testing.T) {
 		for _, server := range hosts.servers[:2] {
-			rig.SQL(t, server, "TRUNCATE TABLE history_local.container_facts")
+			rig.SQL(t, server, "TRUNCATE TABLE history_local.container_records")
 		}
-		output, err := exec.Command(rig.Binary(t, "collector"), "rebuild", "--clickhouse", hosts.dsn(0, "writer", "history"), "--clickhouse-cluster", "main").CombinedOutput()
+		output, err := exec.Command(rig.Binary(t, "collector"), "rebuild", "--clickhouse", hosts.dsn(0, "writer", "history")).CombinedOutput()
 		require.NoError(t, err, "%s", output)
 		sameAnswers(t, one.Client, sharded.Client, wholeLists...)
 	})
@@ -296,7 +296,8 @@ func TestTwoShardsAnswerAsOneServer(t *testing.T) {
 		require.NoError(t, wider.Migrate(ctx))
 		rig.SQL(t, hosts.servers[0], `INSERT INTO wider.event_log SELECT * FROM history.event_log
 			SETTINGS distributed_foreground_insert = 1, parallel_distributed_insert_select = 0`)
-		assert.NotEqual(t, "0", rig.SQL(t, hosts.servers[2], "SELECT count() FROM wider_local.app_facts"))
+		require.NoError(t, folder.New(wider).Rebuild(ctx, func(folder.Progress) {}))
+		assert.NotEqual(t, "0", rig.SQL(t, hosts.servers[2], "SELECT count() FROM wider_local.app_records"))
 		want, err := read.New(one.Store).Apps(ctx, read.AppFilter{}, read.Paging{})
 		require.NoError(t, err)
 		got, err := read.New(wider).Apps(ctx, read.AppFilter{}, read.Paging{})
@@ -310,9 +311,9 @@ func TestTwoShardsAnswerAsOneServer(t *testing.T) {
 		// After every arrival, or an abandoned app would stay where it was stored later.
 		cutoff := time.Now().Add(time.Minute)
 		for _, r := range []*stack.Reader{one, sharded} {
-			require.NoError(t, upkeep.New(r.Store).DeleteCluster(ctx, "ha"))
-			require.ErrorIs(t, upkeep.New(r.Store).DeleteCluster(ctx, "ha"), store.ErrNotFound)
-			apps, err := upkeep.New(r.Store).Expire(ctx, cutoff)
+			require.NoError(t, folder.New(r.Store).DeleteCluster(ctx, "ha"))
+			require.ErrorIs(t, folder.New(r.Store).DeleteCluster(ctx, "ha"), store.ErrNotFound)
+			apps, err := folder.New(r.Store).Expire(ctx, cutoff)
 			require.NoError(t, err)
 			removed = append(removed, apps)
 		}

@@ -122,11 +122,16 @@ func (d Database) Columns(t testing.TB) Answers {
 		}
 		for position, line := range strings.Split(d.SQL(t, "DESCRIBE "+described), "\n") {
 			fields := strings.Split(line, "\t")
+			// The first release showed how two columns were stored, and gave a reason that no longer holds.
+			fields[1] = aggregated.ReplaceAllString(fields[1], "$1")
+			fields[4] = strings.Replace(fields[4], "the view adds up containers", "it is the key", 1)
 			columns.add("columns of "+name, fields[0], map[string]any{"position": position, "type": fields[1], "comment": fields[4]})
 		}
 	}
 	return columns
 }
+
+var aggregated = regexp.MustCompile(`^SimpleAggregateFunction\(\w+, (.*)\)$`)
 
 // Tables lists the database's tables and views on its server, with those of its shard there, and a hash of each definition.
 func (d Database) Tables(t testing.TB) string {

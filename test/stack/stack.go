@@ -15,6 +15,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/collector"
+	"github.com/yarntrail/yarntrail/internal/collector/folder"
 	"github.com/yarntrail/yarntrail/internal/publisher/importer"
 	"github.com/yarntrail/yarntrail/internal/query/api"
 	"github.com/yarntrail/yarntrail/internal/store"
@@ -63,7 +64,15 @@ func (r *Reader) Insert(t testing.TB, batch ...events.Event) {
 		require.NoError(t, err)
 		rows.Add(write.EventOf(converted, time.Now()))
 	}
-	require.NoError(t, write.Events(t.Context(), r.Store, &rows))
+	r.InsertBatch(t, &rows)
+}
+
+// InsertBatch stores a batch and folds it, as a collector would.
+func (r *Reader) InsertBatch(t testing.TB, batch *write.Batch) {
+	t.Helper()
+	work := folder.NewWork()
+	require.NoError(t, folder.Append(t.Context(), r.Store, batch, work))
+	require.NoError(t, folder.New(r.Store).Fold(t.Context(), work))
 }
 
 // Stack is a Reader that a collector fills from a topic.

@@ -85,7 +85,7 @@ func WithAdvice(err error) error {
 func Readiness(history *store.Store) func(context.Context) error {
 	return func(ctx context.Context) error {
 		err := history.CheckSchema(ctx)
-		if err == nil {
+		if err == nil || store.Overloaded(err) {
 			return nil
 		}
 		for _, cause := range []error{migrate.ErrOutdated, migrate.ErrTooNew, migrate.ErrLayout, store.ErrDenied} {

@@ -6,8 +6,8 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/yarntrail/yarntrail/internal/collector/folder"
 	"github.com/yarntrail/yarntrail/internal/store"
-	"github.com/yarntrail/yarntrail/internal/store/upkeep"
 )
 
 // Run removes the ended apps that are older than keep, at once and then until ctx is cancelled.
@@ -16,7 +16,7 @@ func Run(ctx context.Context, history *store.Store, keep time.Duration, log *slo
 	interval := min(max(keep/20, time.Second), 24*time.Hour)
 	for {
 		wait := interval
-		switch apps, err := upkeep.New(history).Expire(ctx, time.Now().Add(-keep)); {
+		switch apps, err := folder.New(history).Expire(ctx, time.Now().Add(-keep)); {
 		case ctx.Err() != nil:
 			return
 		case err != nil:

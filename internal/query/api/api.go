@@ -10,10 +10,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
+	"github.com/yarntrail/yarntrail/internal/query/lookup"
 	"github.com/yarntrail/yarntrail/internal/query/timeline"
 	"github.com/yarntrail/yarntrail/internal/query/web"
 	"github.com/yarntrail/yarntrail/internal/store"
-	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
 const prefix = "/api/v1"
@@ -27,7 +27,7 @@ type Config struct {
 
 type server struct {
 	api   huma.API
-	store *read.Reader
+	store *lookup.History
 	log   *slog.Logger
 }
 
@@ -43,7 +43,7 @@ func New(config Config) http.Handler {
 	settings.RejectUnknownQueryParameters = true
 
 	mux := http.NewServeMux()
-	s := &server{api: humago.New(mux, settings), store: read.New(config.Store), log: cmp.Or(config.Log, slog.New(slog.DiscardHandler))}
+	s := &server{api: humago.New(mux, settings), store: lookup.New(config.Store), log: cmp.Or(config.Log, slog.New(slog.DiscardHandler))}
 	s.appRoutes()
 	s.containerRoutes()
 	s.clusterRoutes()

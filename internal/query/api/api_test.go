@@ -124,9 +124,11 @@ func TestRoutes(t *testing.T) {
 			{Name: "west", Apps: 1, FirstSeenAt: minute(4), LastSeenAt: minute(4)},
 		}, stack.All[history.Cluster](t, r.Client, "/clusters?limit=1"))
 		assert.Equal(t, []history.Node{{
-			ID: "n1:1", Host: "n1", Cluster: "east", State: new("UNHEALTHY"), StateSince: new(minute(7)), HealthReport: new("disks"),
-			Publisher:   history.NoPublisher,
-			FirstSeenAt: minute(0), LastSeenAt: minute(7),
+			NodeState: history.NodeState{
+				ID: "n1:1", Host: "n1", Cluster: "east", State: new("UNHEALTHY"), StateSince: new(minute(7)), HealthReport: new("disks"),
+				FirstSeenAt: minute(0), LastSeenAt: minute(7),
+			},
+			Publisher: history.NoPublisher,
 		}}, stack.All[history.Node](t, r.Client, "/nodes"))
 		assert.Len(t, stack.All[history.NodeEvent](t, r.Client, "/nodes/n1/events?limit=1"), 2)
 	})
@@ -147,7 +149,7 @@ func TestRoutes(t *testing.T) {
 			batch.Add(write.EventOf(e, time.Now()))
 			sent = append(sent, e)
 		}
-		require.NoError(t, write.Events(t.Context(), r.Store, &batch))
+		r.InsertBatch(t, &batch)
 		got := stack.All[event.Event](t, r.Client, "/apps/"+app(2)+"/events?type=com.example.note&limit=2")
 		require.Len(t, got, len(sent))
 		for i := range sent {

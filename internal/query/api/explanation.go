@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"github.com/yarntrail/yarntrail/internal/history"
-	"github.com/yarntrail/yarntrail/internal/history/explain"
 )
 
 func (s *server) explanation(ctx context.Context, r *OfApp) (history.Explanation, error) {
@@ -12,9 +11,9 @@ func (s *server) explanation(ctx context.Context, r *OfApp) (history.Explanation
 	if err != nil {
 		return history.Explanation{}, err
 	}
-	dossier, err := s.store.Dossier(ctx, key)
+	record, err := s.store.Record(ctx, key)
 	if err != nil {
 		return history.Explanation{}, err
 	}
-	return explain.Explain(dossier), nil
+	return s.store.Explain(ctx, record)
 }

@@ -50,6 +50,8 @@ func (s *server) problem(ctx context.Context, err error) error {
 	case errors.Is(err, store.ErrTooCostly):
 		s.log.WarnContext(ctx, "a query passed its limits", "error", err)
 		return huma.Error400BadRequest(store.ErrTooCostly.Error() + ": narrow it with since, until or other filters")
+	case errors.Is(err, store.ErrNotWhole):
+		return huma.Error503ServiceUnavailable(store.ErrNotWhole.Error())
 	case errors.Is(err, read.ErrTooManySteps):
 		return badParameter("query.step", err)
 	case errors.Is(err, store.ErrBadCursor):
@@ -59,7 +61,7 @@ func (s *server) problem(ctx context.Context, err error) error {
 		s.log.ErrorContext(ctx, "a query failed", "error", err)
 	}
 	if errors.Is(err, store.ErrUnavailable) {
-		return huma.Error503ServiceUnavailable(store.ErrUnavailable.Error())
+		return huma.Error503ServiceUnavailable(store.Unavailability(err).Error())
 	}
 	return huma.Error500InternalServerError("the query failed; the service's log says why")
 }

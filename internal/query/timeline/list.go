@@ -87,7 +87,7 @@ func (r *reader) list(locate locator) handler {
 }
 
 // containerRange is the part of the selection that the store can make.
-func (l lookup) containerRange() read.ContainerRange {
+func (l inquiry) containerRange() read.ContainerRange {
 	p, part := l.parameters, read.ContainerRange{Attempt: l.attempt}
 	if p.from != nil {
 		part.FromID, part.FromOrdinal = p.from.id, math.MaxInt64-max(p.from.rank, 0)

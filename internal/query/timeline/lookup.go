@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/yarntrail/yarntrail/events"
@@ -20,14 +21,14 @@ const (
 	nameTheCluster = "name the cluster in the path, or in the client's yarn.resourcemanager.cluster-id"
 )
 
-// lookup is a request whose app has been found.
-type lookup struct {
+// inquiry is a request whose app has been found.
+type inquiry struct {
 	address
 	parameters parameters
 	record     history.App
 }
 
-func (r *reader) lookUp(request *http.Request, locate locator, options []string) (l lookup, err error) {
+func (r *reader) lookUp(request *http.Request, locate locator, options []string) (l inquiry, err error) {
 	if l.address, err = locate(request); err != nil {
 		return l, err
 	}
@@ -70,10 +71,12 @@ func (r *reader) scan(ctx context.Context, app history.App, kind entityType, par
 	if kind == containerType {
 		return r.store.ScanContainers(ctx, app, part, func(c history.Container) bool { return take(keyed(containerEntity(c))) })
 	}
-	attempts, err := r.store.AllAttempts(ctx, app)
+	id, _ := events.ParseAppID(app.ID) // it was found by it
+	_, attempts, err := r.store.AppAndAttempts(ctx, read.AppKey{Cluster: app.Cluster, ID: id})
 	if err != nil {
 		return err
 	}
+	slices.Reverse(attempts)
 	if kind == appType {
 		take(keyed(appEntity(app, attempts)))
 		return nil

@@ -64,7 +64,7 @@ func (r *reader) refusalOf(ctx context.Context, err error) *refusalError {
 	if ctx.Err() == nil {
 		r.log.ErrorContext(ctx, "a query failed", "error", err)
 	}
-	for _, cause := range []error{store.ErrUnavailable, store.ErrTooCostly} {
+	for _, cause := range []error{store.ErrBusy, store.ErrNotWhole, store.ErrUnavailable, store.ErrTooCostly} {
 		if errors.Is(err, cause) {
 			return refuse(http.StatusServiceUnavailable, cause.Error())
 		}

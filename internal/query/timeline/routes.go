@@ -6,22 +6,22 @@ import (
 	"log/slog"
 	"net/http"
 
+	"github.com/yarntrail/yarntrail/internal/query/lookup"
 	"github.com/yarntrail/yarntrail/internal/store"
-	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
 const prefix = "/ws/v2/timeline"
 
 type reader struct {
 	mux   *http.ServeMux
-	store *read.Reader
+	store *lookup.History
 	log   *slog.Logger
 
 	largeListTurn chan struct{}
 }
 
 // Mount adds the routes under /ws/v2/timeline.
-func Mount(mux *http.ServeMux, history *read.Reader, version string, log *slog.Logger) {
+func Mount(mux *http.ServeMux, history *lookup.History, version string, log *slog.Logger) {
 	r := &reader{mux: mux, store: history, log: log, largeListTurn: make(chan struct{}, 1)}
 	r.get("", func(w http.ResponseWriter, _ *http.Request) error {
 		send(w, http.StatusOK, aboutVersion(version))

@@ -5,7 +5,6 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/history"
-	"github.com/yarntrail/yarntrail/internal/history/explain"
 	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
@@ -57,22 +56,20 @@ type appPage struct {
 }
 
 func (s *site) app(v *visit) (any, error) {
-	app, key, err := s.loadApp(v)
+	key, err := v.appKey()
 	if err != nil {
 		return nil, err
 	}
-	p := &appPage{App: app}
-	return p, together(
-		func() (err error) { p.Attempts, err = s.store.Attempts(v.Context(), key, allAttempts); return },
-		func() error {
-			if dossier, err := s.store.Dossier(v.Context(), key); err != nil {
-				p.Unexplained = new(s.problemOf(v, err))
-			} else {
-				p.Explanation = explain.Explain(dossier)
-			}
-			return nil
-		},
-	)
+	record, err := s.store.Record(v.Context(), key)
+	if err != nil {
+		return nil, err
+	}
+	p := &appPage{App: record.App}
+	if p.Explanation, err = s.store.Explain(v.Context(), record); err != nil {
+		p.Unexplained = new(s.problemOf(v, err))
+	}
+	p.Attempts, err = read.PageOfAttempts(record.Attempts, allAttempts)
+	return p, err
 }
 
 type eventsPage struct {
@@ -81,11 +78,11 @@ type eventsPage struct {
 }
 
 func (s *site) events(v *visit) (any, error) {
-	app, key, err := s.loadApp(v)
+	app, _, err := s.loadApp(v)
 	if err != nil {
 		return nil, err
 	}
 	filter := read.EventFilter{Subject: v.Query.Get("subject"), Type: events.Type(v.Query.Get("type"))}
-	found, err := s.store.Events(v.Context(), key, filter, v.paging())
+	found, err := s.store.EventsOfApp(v.Context(), app.Ref(), filter, v.paging())
 	return eventsPage{App: app, Events: found}, err
 }

@@ -68,6 +68,6 @@ func (s *site) container(v *visit) (any, error) {
 	if c.Outcome != nil {
 		p.Meaning = outcomeMeanings[*c.Outcome]
 	}
-	p.Events, err = s.store.Events(v.Context(), read.AppKey{Cluster: c.Cluster, ID: id.Attempt.App}, read.EventFilter{Subject: c.ID}, v.paging())
+	p.Events, err = s.store.EventsOfApp(v.Context(), history.AppRef{Cluster: c.Cluster, ID: c.AppID}, read.EventFilter{Subject: c.ID}, v.paging())
 	return p, err
 }

@@ -41,6 +41,11 @@ func (s *site) problemOf(v *visit, err error) problem {
 			". It may be too new to have arrived, older than the logs that were read, or from a cluster that has no publisher.", nil}
 	case errors.Is(err, store.ErrBadCursor):
 		return problem{http.StatusBadRequest, "This address has a mistake", "Its cursor belongs to another list.", nil}
+	case errors.Is(err, store.ErrNotWhole):
+		return problem{http.StatusServiceUnavailable, "The history is being upgraded",
+			"Lists, reports and explanations return once a collector has folded all events. An application can already be opened by its id.", nil}
+	case errors.Is(err, store.ErrBusy):
+		return problem{http.StatusServiceUnavailable, "Too many readers", "Try again in a moment.", nil}
 	case errors.Is(err, store.ErrTooCostly):
 		s.log.WarnContext(v.Context(), "a query passed its limits", "error", err)
 		return problem{http.StatusBadRequest, "That is too much to read at once", "Choose a shorter period, or add a filter.", nil}

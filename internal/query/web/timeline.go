@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
@@ -95,18 +94,16 @@ func newTimeline(cluster string, containers []read.Bar, limit int) *timeline {
 }
 
 func (s *site) appTimeline(v *visit) (*timeline, error) {
-	app, key, err := s.loadApp(v)
+	key, err := v.appKey()
 	if err != nil {
 		return nil, err
 	}
-	var (
-		attempts   history.Page[history.Attempt]
-		containers []read.Bar
-	)
-	if err := together(
-		func() (err error) { attempts, err = s.store.Attempts(v.Context(), key, allAttempts); return },
-		func() (err error) { containers, err = s.store.AppBars(v.Context(), key, maxAppBars+1); return },
-	); err != nil {
+	app, attempts, err := s.store.AppAndAttempts(v.Context(), key)
+	if err != nil {
+		return nil, err
+	}
+	containers, err := s.store.AppBars(v.Context(), app.Ref(), maxAppBars+1)
+	if err != nil {
 		return nil, err
 	}
 	var end *time.Time
@@ -117,7 +114,7 @@ func (s *site) appTimeline(v *visit) (*timeline, error) {
 	for _, wait := range app.Waits {
 		t.Waits = append(t.Waits, phase{span{millis(&wait.Since), millis(cmp.Or(wait.Until, end))}, badge{waitLabel(wait.Reason), "◔", warning}})
 	}
-	for _, attempt := range attempts.Items {
+	for _, attempt := range attempts[:min(len(attempts), allAttempts.Limit)] {
 		if since := cmp.Or(attempt.CreatedAt, attempt.LaunchedAt, attempt.RegisteredAt, attempt.FinishedAt); since != nil {
 			look := stateBadge(attempt.State)
 			look.Label = capitalized(shortID(attempt.ID)) + " · " + look.Label

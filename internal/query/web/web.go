@@ -8,7 +8,7 @@ import (
 
 	"github.com/klauspost/compress/gzhttp"
 
-	"github.com/yarntrail/yarntrail/internal/store/read"
+	"github.com/yarntrail/yarntrail/internal/query/lookup"
 )
 
 //go:embed pages static
@@ -19,12 +19,12 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 type site struct {
-	store *read.Reader
+	store *lookup.History
 	log   *slog.Logger
 }
 
 // Mount adds the pages to mux, and answers every path that mux has no other route for.
-func Mount(mux *http.ServeMux, records *read.Reader, log *slog.Logger) {
+func Mount(mux *http.ServeMux, records *lookup.History, log *slog.Logger) {
 	s := &site{store: records, log: log}
 	for pattern, handler := range map[string]http.Handler{
 		"/":                               s.page("problem", noPage),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 )
 
@@ -18,64 +19,70 @@ type Host struct {
 	Front, Local driver.Conn
 }
 
-// Cluster applies the migrations that each host lacks. No host records one before all have it,
-// so Check on any host speaks for the cluster.
+// Cluster applies what each host lacks.
 func Cluster(ctx context.Context, database string, layout Layout, hosts []Host) error {
-	applied := make([]int, len(hosts))
-	for i, host := range hosts {
-		var err error
-		if applied[i], err = host.join(ctx, database, layout); err != nil {
+	var targets []target
+	for _, host := range hosts {
+		if err := host.join(ctx, database, layout); err != nil {
 			return fmt.Errorf("host %s: %w", host.Address, err)
 		}
+		targets = append(targets, member{host, placement{layout, database, host.Shard, host.Address}})
 	}
-	for done, name := range names() {
-		var lacking []Host
-		for i, host := range hosts {
-			if applied[i] <= done {
-				lacking = append(lacking, host)
-			}
-		}
-		for _, host := range lacking {
-			if err := host.apply(ctx, placement{layout, database, host.Shard, host.Address}, name); err != nil {
-				return fmt.Errorf("apply %s on %s: %w", name, host.Address, err)
-			}
-		}
-		for _, host := range lacking {
-			if err := record(ctx, host.Front, done+1, name); err != nil {
-				return fmt.Errorf("record %s on %s: %w", name, host.Address, err)
-			}
-		}
-	}
-	return nil
+	return bringUp(ctx, targets)
 }
 
-// join claims both of a host's databases, and returns the number of migrations that it has.
-func (h Host) join(ctx context.Context, database string, layout Layout) (int, error) {
+// join claims both of a host's databases.
+func (h Host) join(ctx context.Context, database string, layout Layout) error {
 	if err := claim(ctx, h.Front, layout); err != nil {
-		return 0, err
+		return err
 	}
 	layout.ShardOf = database
 	if err := claim(ctx, h.Local, layout); err != nil {
-		return 0, fmt.Errorf("database %s: %w", LocalDatabase(database), err)
-	}
-	return pendingFrom(ctx, h.Front)
-}
-
-func (h Host) apply(ctx context.Context, place placement, name string) error {
-	for _, statement := range statements(name) {
-		steps, err := place.derive(statement)
-		if err != nil {
-			return err
-		}
-		for _, step := range steps {
-			conn := h.Local
-			if step.front {
-				conn = h.Front
-			}
-			if err := conn.Exec(ctx, step.sql); err != nil {
-				return err
-			}
-		}
+		return fmt.Errorf("database %s: %w", LocalDatabase(database), err)
 	}
 	return nil
+}
+
+// member is a host in its place.
+type member struct {
+	Host
+	placement
+}
+
+func (m member) String() string      { return m.Address }
+func (m member) ledger() driver.Conn { return m.Front }
+func (m member) tables() driver.Conn { return m.Local }
+
+func (m member) run(ctx context.Context, sql string) error {
+	plan, err := m.derive(sql)
+	if err == nil && plan.local != "" {
+		err = m.Local.Exec(ctx, plan.local)
+	}
+	if err == nil && plan.front != "" {
+		err = m.Front.Exec(ctx, plan.front)
+	}
+	for _, name := range plan.mirrors {
+		if err == nil {
+			err = m.mirror(ctx, name)
+		}
+	}
+	return err
+}
+
+// mirror gives the sharded database a Distributed table with the columns that a local table or view has now, or none if that is gone.
+func (m member) mirror(ctx context.Context, name string) error {
+	var found, stored, byApp uint64
+	err := m.Local.QueryRow(ctx, `SELECT count(), countIf(engine LIKE '%MergeTree'), countIf(position(sorting_key, 'app_id') > 0)
+		FROM system.tables WHERE database = currentDatabase() AND name = {name:String}`, clickhouse.Named("name", name)).Scan(&found, &stored, &byApp)
+	switch {
+	case err != nil:
+		return err
+	case found == 0:
+		return m.Front.Exec(ctx, "DROP TABLE IF EXISTS "+name+" SYNC")
+	case stored == 0:
+		return m.Front.Exec(ctx, m.distribute(name))
+	case byApp == 0:
+		return m.Front.Exec(ctx, m.distribute(name, "0"))
+	}
+	return m.Front.Exec(ctx, m.distribute(name, fmt.Sprintf("if(app_id = '', 0, cityHash64(app_id) %% %d)", m.Weight)))
 }

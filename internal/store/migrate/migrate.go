@@ -1,4 +1,4 @@
-// Package migrate applies the schema's migrations to one ClickHouse server, or to each host of a cluster.
+// Package migrate applies the schema's migrations and views to one ClickHouse server, or to each host of a cluster.
 //
 // Every statement of a migration is safe to repeat, so several collectors may migrate at once
 // and any of them may die halfway.
@@ -8,12 +8,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"strings"
 
+	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
-
-	"github.com/yarntrail/yarntrail/schema"
 )
 
 var (
@@ -23,21 +20,90 @@ var (
 	ErrTooNew = errors.New("the database's schema is newer than this program: upgrade it")
 )
 
-// Server applies the migrations that the connection's database lacks. It must not be a sharded one.
+// Server applies what the connection's database lacks. It must not be a sharded one.
 func Server(ctx context.Context, conn driver.Conn) error {
 	if err := claim(ctx, conn, Layout{}); err != nil {
 		return err
 	}
-	applied, err := pendingFrom(ctx, conn)
-	if err != nil {
-		return err
-	}
-	for i, name := range names()[applied:] {
-		if err := apply(ctx, conn, applied+i+1, name); err != nil {
-			return fmt.Errorf("apply %s: %w", name, err)
+	return bringUp(ctx, []target{server{conn}})
+}
+
+// target is a database that keeps its own record of migrations.
+type target interface {
+	fmt.Stringer
+	ledger() driver.Conn
+	// tables is the database in which the tables of history are.
+	tables() driver.Conn
+	run(ctx context.Context, sql string) error
+}
+
+type server struct{ driver.Conn }
+
+func (server) String() string        { return "the server" }
+func (s server) ledger() driver.Conn { return s.Conn }
+func (s server) tables() driver.Conn { return s.Conn }
+
+func (s server) run(ctx context.Context, sql string) error { return s.Exec(ctx, sql) }
+
+// bringUp has no target record a migration before all have it, so Check on any host speaks for a cluster.
+func bringUp(ctx context.Context, targets []target) error {
+	for _, m := range migrations {
+		var lacking []target
+		for _, t := range targets {
+			state, err := lastApplied(ctx, t.ledger())
+			if err != nil {
+				return err
+			}
+			if statements := state.lacks(m); len(statements) > 0 {
+				if err := apply(ctx, t, m, statements); err != nil {
+					return fmt.Errorf("apply %s on %s: %w", m.name, t, err)
+				}
+				lacking = append(lacking, t)
+			}
+		}
+		for _, t := range lacking {
+			if err := t.ledger().Exec(ctx, "INSERT INTO schema_migrations SELECT ?, ?", m.version, m.name); err != nil {
+				return fmt.Errorf("record %s on %s: %w", m.name, t, err)
+			}
 		}
 	}
 	return nil
+}
+
+func apply(ctx context.Context, t target, m migration, statements []statement) error {
+	for _, s := range statements {
+		// Another collector can drop or replace a table between the look and the statement.
+		const tries = 5
+		for try := 1; ; try++ {
+			err := runIfNeeded(ctx, t, s)
+			if err == nil {
+				break
+			}
+			if _, refused := errors.AsType[*clickhouse.Exception](err); !refused || try == tries {
+				return err
+			}
+		}
+		// A collector that has fallen behind must not undo what comes later.
+		if state, err := lastApplied(ctx, t.ledger()); err != nil || len(state.lacks(m)) == 0 {
+			return err
+		}
+	}
+	return nil
+}
+
+func runIfNeeded(ctx context.Context, t target, s statement) error {
+	if s.needs != "" {
+		if found, err := exists(ctx, t.tables(), s.needs); err != nil || !found {
+			return err
+		}
+	}
+	return t.run(ctx, s.sql)
+}
+
+func exists(ctx context.Context, conn driver.Conn, table string) (bool, error) {
+	var found uint8
+	err := conn.QueryRow(ctx, "EXISTS TABLE "+table).Scan(&found)
+	return found != 0, err
 }
 
 // Check reports whether the connection's database has exactly this program's schema, sharded or not. It only reads.
@@ -49,44 +115,20 @@ func Check(ctx context.Context, conn driver.Conn) error {
 	if layout.ShardOf != "" {
 		return layout.Admit(Layout{})
 	}
-	applied, err := pendingFrom(ctx, conn)
-	if err == nil && applied < len(names()) {
+	state, err := lastApplied(ctx, conn)
+	if err == nil && len(state.lacks(migrations[len(migrations)-1])) > 0 {
 		return ErrOutdated
 	}
 	return err
 }
 
-// pendingFrom returns the index of the first migration that the database lacks.
-func pendingFrom(ctx context.Context, conn driver.Conn) (int, error) {
-	var version uint32
-	if err := conn.QueryRow(ctx, "SELECT max(version) FROM schema_migrations").Scan(&version); err != nil {
-		return 0, fmt.Errorf("read the schema's version: %w", err)
+func lastApplied(ctx context.Context, conn driver.Conn) (state applied, err error) {
+	err = conn.QueryRow(ctx, "SELECT max(version), argMax(name, version) FROM schema_migrations FINAL").Scan(&state.version, &state.name)
+	if err != nil {
+		return state, fmt.Errorf("read the schema's version: %w", err)
 	}
-	if known := len(names()); int(version) > known {
-		return 0, fmt.Errorf("%w (it has version %d, and this program knows %d)", ErrTooNew, version, known)
+	if known := migrations[len(migrations)-1].version; state.version > known {
+		return state, fmt.Errorf("%w (it has version %d, and this program knows %d)", ErrTooNew, state.version, known)
 	}
-	return int(version), nil
-}
-
-func names() []string {
-	found, _ := fs.Glob(schema.Migrations(), "migrations/*.sql") // the pattern is valid
-	return found
-}
-
-func statements(name string) []string {
-	text, _ := fs.ReadFile(schema.Migrations(), name) // names found it
-	return strings.Split(strings.TrimSpace(string(text)), ";\n")
-}
-
-func apply(ctx context.Context, conn driver.Conn, version int, name string) error {
-	for _, statement := range statements(name) {
-		if err := conn.Exec(ctx, statement); err != nil {
-			return err
-		}
-	}
-	return record(ctx, conn, version, name)
-}
-
-func record(ctx context.Context, conn driver.Conn, version int, name string) error {
-	return conn.Exec(ctx, "INSERT INTO schema_migrations SELECT ?, ?", version, name)
+	return state, nil
 }

@@ -16,17 +16,18 @@ type placement struct {
 	replica  string
 }
 
-// step is a statement for a host's local database, or for the sharded one in front of it.
-type step struct {
-	front bool
-	sql   string
+// plan is what a statement for one server becomes on one host of a cluster.
+type plan struct {
+	// local is for the host's own rows, and front for the sharded database before them.
+	local, front string
+	// mirrors are the local tables and views whose Distributed tables must follow.
+	mirrors []string
 }
 
 var (
-	comments  = regexp.MustCompile(`(?m)^\s*--.*\n`)
-	creation  = regexp.MustCompile(`^CREATE (TABLE|VIEW|MATERIALIZED VIEW) IF NOT EXISTS (\w+)`)
+	subject = regexp.MustCompile(`^(CREATE TABLE|CREATE MATERIALIZED VIEW|CREATE OR REPLACE VIEW|ALTER TABLE|RENAME TABLE|DROP TABLE|INSERT INTO)` +
+		`(?: IF(?: NOT)? EXISTS)? (\w+)(?: TO (\w+))?`)
 	parameter = regexp.MustCompile(`\{\w+:`)
-	appColumn = regexp.MustCompile(`(?m)^\s+app_id\s`)
 	mergeTree = regexp.MustCompile(`ENGINE = (\w*MergeTree)(?:\((.*?)\))?`)
 )
 
@@ -35,37 +36,28 @@ var (
 // All rows of an app are on one shard, and all rows of no app on the first, so a view runs on each shard by itself.
 // Two kinds run in front, over all shards: those with parameters, which a Distributed table cannot pass on,
 // and those named cluster_*, which merge the rows of many apps.
-func (p placement) derive(statement string) ([]step, error) {
-	statement = strings.TrimSuffix(strings.TrimSpace(comments.ReplaceAllString(statement, "")), ";")
-	match := creation.FindStringSubmatch(statement)
+func (p placement) derive(statement string) (plan, error) {
+	match := subject.FindStringSubmatch(statement)
 	if match == nil {
-		return nil, fmt.Errorf("no rule says how to shard %.60q", statement)
+		return plan{}, fmt.Errorf("no rule says how to shard %.60q", statement)
 	}
-	switch kind, name := match[1], match[2]; {
-	case kind == "MATERIALIZED VIEW":
-		return []step{{sql: statement}}, nil
-	case kind == "TABLE":
-		key := "0"
-		if appColumn.MatchString(statement) {
-			key = fmt.Sprintf("if(app_id = '', 0, cityHash64(app_id) %% %d)", p.Weight)
-		}
-		return []step{{sql: p.replicate(name, statement)}, p.distribute(name, key)}, nil
-	case parameter.MatchString(statement):
-		return []step{{front: true, sql: statement}}, nil
-	case strings.HasPrefix(name, "cluster_"):
-		forward := fmt.Sprintf("CREATE VIEW IF NOT EXISTS %[1]s AS SELECT * FROM %[2]s.%[1]s", name, identifier(p.database))
-		return []step{{front: true, sql: statement}, {sql: forward}}, nil
+	switch verb, name := match[1], match[2]; {
+	case verb == "CREATE MATERIALIZED VIEW" || verb == "INSERT INTO":
+		return plan{local: statement}, nil
+	case verb == "RENAME TABLE":
+		return plan{local: statement, mirrors: []string{match[3], name}}, nil
+	case verb == "CREATE OR REPLACE VIEW" && (parameter.MatchString(statement) || strings.HasPrefix(name, "cluster_")):
+		return plan{front: statement}, nil
 	default:
-		return []step{{sql: statement}, p.distribute(name)}, nil
+		return plan{local: p.replicate(name, statement), mirrors: []string{name}}, nil
 	}
 }
 
 // distribute copies the columns and comments of a local table or view. Without a key it takes no inserts.
-func (p placement) distribute(name string, key ...string) step {
+func (p placement) distribute(name string, key ...string) string {
 	local := LocalDatabase(p.database)
 	arguments := append([]string{literal(p.Cluster), literal(local), literal(name)}, key...)
-	return step{front: true, sql: fmt.Sprintf("CREATE TABLE IF NOT EXISTS %[1]s AS %[2]s.%[1]s ENGINE = Distributed(%[3]s)",
-		name, identifier(local), strings.Join(arguments, ", "))}
+	return fmt.Sprintf("CREATE OR REPLACE TABLE %[1]s AS %[2]s.%[1]s ENGINE = Distributed(%[3]s)", name, identifier(local), strings.Join(arguments, ", "))
 }
 
 func (p placement) replicate(name, statement string) string {
@@ -80,7 +72,7 @@ func (p placement) replicate(name, statement string) string {
 	}
 	statement = strings.Replace(statement, engine[0], fmt.Sprintf("ENGINE = Replicated%s(%s)", engine[1], strings.Join(arguments, ", ")), 1)
 
-	// A repeated insert must reach the views again, and a rebuild repeats them all.
+	// Rows that were deleted may be inserted again.
 	const keepRepeats = "\nSETTINGS replicated_deduplication_window = 0"
 	if before, settings, found := strings.Cut(statement, "\nSETTINGS "); found {
 		return before + keepRepeats + ", " + settings

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/history"
 )
 
 // Bar is as much of a container as a picture of it needs.
@@ -23,20 +24,16 @@ type Bar struct {
 }
 
 // AppBars returns an app's newest containers, up to a limit.
-func (s *Reader) AppBars(ctx context.Context, key AppKey, limit int) ([]Bar, error) {
-	q, err := s.fromApp(ctx, "containers", key)
-	if err != nil {
-		return nil, err
-	}
-	return s.newestBars(ctx, q, limit)
+func (s *Reader) AppBars(ctx context.Context, app history.AppRef, limit int) ([]Bar, error) {
+	return s.newestBars(ctx, fromApp("visible_containers", app), limit)
 }
 
 // Bars returns the newest containers of all apps, up to a limit. An empty cluster means all.
 func (s *Reader) Bars(ctx context.Context, cluster string, filter ContainerFilter, limit int) ([]Bar, error) {
-	q := filter.restrict(from("containers").whereGiven("cluster = ?", cluster))
-	return s.newestBars(ctx, q.ofAppsAlive(filter.Since, earliest(endOfTime, filter.Until)), limit)
+	q := filter.restrict(from("visible_containers").whereGiven("cluster = ?", cluster))
+	return s.newestBars(ctx, q.ofAppsAlive(filter.Since, earliest(history.EndOfTime, filter.Until)), limit)
 }
 
 func (s *Reader) newestBars(ctx context.Context, q *query, limit int) ([]Bar, error) {
-	return all[Bar](ctx, s, q.then("ORDER BY "+containerListedAt+" DESC, id DESC LIMIT "+strconv.Itoa(limit)))
+	return all[Bar](ctx, s, q.then("ORDER BY listed_at DESC, id DESC LIMIT "+strconv.Itoa(limit)))
 }

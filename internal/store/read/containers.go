@@ -2,6 +2,7 @@ package read
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
@@ -18,17 +19,23 @@ type ContainerFilter struct {
 	Since, Until time.Time
 }
 
-const containerListedAt = "ifNull(allocated_at, first_seen_at)"
-
 func (f ContainerFilter) restrict(q *query) *query {
 	return q.
 		whereGiven("node = ? OR host = ?", f.Node).
 		whereGiven("outcome = ?", string(f.Outcome)).
 		whereGiven("started = ?", f.Started).
 		whereGiven("is_am = ?", f.IsAM).
-		whereGiven("outcome IS NULL OR ifNull(finished_at, last_seen_at) >= ?", f.Since).
-		whereGiven(containerListedAt+" < ?", f.Until)
+		whereGiven("over_at >= ?", f.Since).
+		whereGiven("listed_at < ?", f.Until)
 }
+
+func (f ContainerFilter) matches(c history.Container) bool {
+	return (f.Node == "" || is(c.Node, f.Node) || is(c.Host, f.Node)) && (f.Outcome == "" || is(c.Outcome, f.Outcome)) &&
+		(f.Started == nil || is(c.Started, *f.Started)) && (f.IsAM == nil || is(c.IsAM, *f.IsAM)) &&
+		c.OverAt().UnixMilli() >= storableMillis(f.Since) && (f.Until.IsZero() || c.ListedAt().UnixMilli() < f.Until.UnixMilli())
+}
+
+func is[T comparable](value *T, wanted T) bool { return value != nil && *value == wanted }
 
 var (
 	containersByID = order[history.Container]{
@@ -36,18 +43,19 @@ var (
 		of: func(c history.Container) position { return at(int64(len(c.ID)), c.ID) },
 	}
 	newestContainers = order[history.Container]{
-		number: "toUnixTimestamp64Milli(" + containerListedAt + ")", texts: []string{"id", "cluster"}, descending: true,
+		number: "toUnixTimestamp64Milli(listed_at)", texts: []string{"id", "cluster"}, descending: true,
 		of: func(c history.Container) position { return at(c.ListedAt().UnixMilli(), c.ID, c.Cluster) },
 	}
 )
 
-// AppContainers lists an app's containers in the order of their ids.
-func (s *Reader) AppContainers(ctx context.Context, key AppKey, filter ContainerFilter, paging Paging) (history.Page[history.Container], error) {
-	q, err := s.fromApp(ctx, "containers", key)
-	if err != nil {
-		return history.Page[history.Container]{}, err
-	}
-	return readPage(ctx, s, filter.restrict(q), containersByID, paging)
+// ContainersOfApp lists an app's containers in the order of their ids.
+func (s *Reader) ContainersOfApp(ctx context.Context, app history.AppRef, filter ContainerFilter, paging Paging) (history.Page[history.Container], error) {
+	return readPage(ctx, s, filter.restrict(fromApp("visible_containers", app)), containersByID, paging)
+}
+
+// PageOfContainers is ContainersOfApp, given all of them.
+func PageOfContainers(all []history.Container, filter ContainerFilter, paging Paging) (history.Page[history.Container], error) {
+	return containersByID.pageOf(slices.DeleteFunc(slices.Clone(all), func(c history.Container) bool { return !filter.matches(c) }), paging)
 }
 
 // ContainerRange is a part of an app's containers. The zero value is all of them.
@@ -62,7 +70,7 @@ type ContainerRange struct {
 // ScanContainers hands over an app's containers, highest epoch and number first, for as long as take returns true.
 func (s *Reader) ScanContainers(ctx context.Context, app history.App, part ContainerRange, take func(history.Container) bool) error {
 	const ordinal = "(bitShiftLeft(toInt64OrZero(extract(id, '_e([0-9]+)_')), 40) + toInt64OrZero(splitByChar('_', id)[-1]))"
-	q := from("containers").where("app_id = ? AND cluster = ?", app.ID, app.Cluster).whereGiven("attempt_id = ?", part.Attempt)
+	q := fromApp("visible_containers", app.Ref()).whereGiven("attempt_id = ?", part.Attempt)
 	if part.FromID != "" {
 		q.where(ordinal+" < ? OR "+ordinal+" = ? AND id >= ?", part.FromOrdinal, part.FromOrdinal, part.FromID)
 	}
@@ -82,13 +90,13 @@ func (s *Reader) Containers(ctx context.Context, cluster string, filter Containe
 	}
 	return readNewest(ctx, s, newestContainers, paging, func(cursor time.Time, width int64) (*query, bool, error) {
 		const firstStretch, widest = 10 * time.Minute, 1 << 16
-		q := filter.restrict(from("containers").whereGiven("cluster = ?", cluster))
+		q := filter.restrict(from("visible_containers").whereGiven("cluster = ?", cluster))
 		aliveSince := filter.Since
 		floor := earliest(horizon, cursor, filter.Until).Add(-time.Duration(width) * firstStretch)
 		whole := width > widest || floor.Before(filter.Since)
 		if !whole {
 			aliveSince = floor
-			q.where(containerListedAt+" >= ?", floor)
+			q.where("listed_at >= ?", floor)
 		}
 		return q.ofAppsAlive(aliveSince, earliest(cursor, filter.Until)), whole, nil
 	})
@@ -96,17 +104,5 @@ func (s *Reader) Containers(ctx context.Context, cluster string, filter Containe
 
 // ofAppsAlive spares a query on containers the apps that cannot have had one in a period.
 func (q *query) ofAppsAlive(since, until time.Time) *query {
-	// The RM may report an allocation only with its end, which can be its first word about the app.
-	const lateReport = 24 * time.Hour
-	return q.where("app_id GLOBAL IN (SELECT app_id FROM " + q.during("apps_alive", since, until.Add(lateReport)) + ")")
-}
-
-// Container returns one container. An empty cluster means whichever has it.
-func (s *Reader) Container(ctx context.Context, cluster string, id events.ContainerID) (history.Container, error) {
-	found, err := all[history.Container](ctx, s, from("containers").
-		where("app_id = ? AND id = ?", id.Attempt.App.String(), id.String()).whereGiven("cluster = ?", cluster))
-	if err != nil {
-		return history.Container{}, err
-	}
-	return only(id.String(), found, func(c history.Container) string { return c.Cluster })
+	return q.where("app_id GLOBAL IN (SELECT app_id FROM " + q.during("apps_alive", since, until.Add(time.Millisecond)) + ")")
 }

@@ -11,12 +11,12 @@ import (
 // widening is how much further back each try of readNewest looks.
 const widening = 16
 
-// readNewest reads a page of a list that is ordered by a merged time, which no index can serve. It looks at ever
+// readNewest reads a page of a list that is ordered by time, which is not the table's key. It looks at ever
 // longer stretches of the past until one fills the page. stretch returns the query for one, and whether it is all the past.
 func readNewest[T any](ctx context.Context, s *Reader, o order[T], paging Paging,
 	stretch func(cursor time.Time, width int64) (q *query, whole bool, err error),
 ) (history.Page[T], error) {
-	cursor := endOfTime
+	cursor := history.EndOfTime
 	if paging.Cursor != "" {
 		p, err := o.decode(paging.Cursor)
 		if err != nil {
@@ -35,18 +35,17 @@ func readNewest[T any](ctx context.Context, s *Reader, o order[T], paging Paging
 	}
 }
 
-// minutesBack returns the minute that lies some entries of app_minutes before a time, and whether that passed the filter's start.
-func (s *Reader) minutesBack(ctx context.Context, filter AppFilter, latest time.Time, entries int64) (floor time.Time, whole bool, err error) {
-	type entry struct {
-		Minute time.Time `column:"minute"`
+// rowsBack returns the time at which the app is listed that lies some rows before another time, and whether that passed the filter's start.
+func (s *Reader) rowsBack(ctx context.Context, filter AppFilter, latest time.Time, rows int64) (floor time.Time, whole bool, err error) {
+	type row struct {
+		Listed time.Time `column:"listed_at"`
 	}
-	start := filter.Since.Truncate(time.Minute)
-	q := from("app_minutes").where("minute BETWEEN ? AND ?", start, latest).whereGiven("cluster = ?", filter.Cluster)
-	found, err := all[entry](ctx, s, q.then(fmt.Sprintf("ORDER BY minute DESC LIMIT 1 OFFSET %d", entries)))
+	q := from("app_records").where("listed_at BETWEEN ? AND ?", filter.Since, latest).whereGiven("cluster = ?", filter.Cluster)
+	found, err := all[row](ctx, s, q.then(fmt.Sprintf("ORDER BY listed_at DESC LIMIT 1 OFFSET %d", rows)))
 	if err != nil || len(found) == 0 {
-		return start, true, err
+		return filter.Since, true, err
 	}
-	return found[0].Minute, false, nil
+	return found[0].Listed, false, nil
 }
 
 // earliest passes over zero times.

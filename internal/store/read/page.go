@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -89,6 +90,23 @@ func (o order[T]) cut(rows []T, limit int) history.Page[T] {
 		return history.Page[T]{Items: rows}
 	}
 	return history.Page[T]{Items: rows[:limit], Next: o.encode(rows[limit-1])}
+}
+
+// pageOf is readPage for a list that is at hand. The order must be ascending.
+func (o order[T]) pageOf(all []T, paging Paging) (history.Page[T], error) {
+	compare := func(a, b position) int {
+		return cmp.Or(cmp.Compare(a.Number, b.Number), slices.Compare(a.Texts, b.Texts))
+	}
+	rows := append([]T{}, all...)
+	if paging.Cursor != "" {
+		after, err := o.decode(paging.Cursor)
+		if err != nil {
+			return history.Page[T]{}, err
+		}
+		rows = slices.DeleteFunc(rows, func(row T) bool { return compare(o.of(row), after) <= 0 })
+	}
+	slices.SortFunc(rows, func(a, b T) int { return compare(o.of(a), o.of(b)) })
+	return o.cut(rows, cmp.Or(paging.Limit, DefaultLimit)), nil
 }
 
 func readPage[T any](ctx context.Context, s *Reader, q *query, o order[T], paging Paging) (history.Page[T], error) {

@@ -7,20 +7,22 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
-	"github.com/ClickHouse/clickhouse-go/v2"
-
+	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/columns"
 )
 
 // query builds a SELECT whose values all travel as server-side parameters, never as SQL text.
 type query struct {
-	from       string
-	conditions []string
-	tail       string
-	parameters []any
-	blockRows  int
+	from              string
+	conditions        []string
+	tail              string
+	parameters        []any
+	blockRows         int
+	distinct, patient bool
 }
 
 func from(view string) *query { return &query{from: view} }
@@ -34,6 +36,8 @@ func (q *query) bind(value any) string {
 		placeholder = "{" + name + ":String}"
 	case []string:
 		placeholder = "{" + name + ":Array(String)}"
+	case []uint32:
+		placeholder = "{" + name + ":Array(UInt32)}"
 	case bool:
 		placeholder = "{" + name + ":Bool}"
 	case time.Time:
@@ -43,10 +47,10 @@ func (q *query) bind(value any) string {
 	return placeholder
 }
 
-var endOfTime = time.Date(2250, 1, 1, 0, 0, 0, 0, time.UTC)
-
 // storableMillis keeps a bound within the years that DateTime64 can compare.
-func storableMillis(t time.Time) int64 { return min(max(t.UnixMilli(), 0), endOfTime.UnixMilli()) }
+func storableMillis(t time.Time) int64 {
+	return min(max(t.UnixMilli(), 0), history.EndOfTime.UnixMilli())
+}
 
 // where adds a condition, in which each ? stands for the next value.
 func (q *query) where(condition string, values ...any) *query {
@@ -77,12 +81,21 @@ func (q *query) then(tail string) *query {
 	return q
 }
 
-func (q *query) statement(columns string) store.Statement {
-	text := "SELECT " + columns + " FROM " + q.from
+// patiently lifts the time limit.
+func (q *query) patiently() *query {
+	q.patient = true
+	return q
+}
+
+func (q *query) statement(selected string) store.Statement {
+	if q.distinct {
+		selected = "DISTINCT " + selected
+	}
+	text := "SELECT " + selected + " FROM " + q.from
 	if len(q.conditions) > 0 {
 		text += " WHERE " + strings.Join(q.conditions, " AND ")
 	}
-	return store.Statement{SQL: text + " " + q.tail, Parameters: q.parameters, BlockRows: q.blockRows}
+	return store.Statement{SQL: text + " " + q.tail, Parameters: q.parameters, BlockRows: q.blockRows, Patient: q.patient}
 }
 
 // all runs a query for the columns that T's fields name.
@@ -98,11 +111,29 @@ func all[T any](ctx context.Context, s *Reader, q *query) ([]T, error) {
 	return records, nil
 }
 
+// one returns a query's first record, or a zero one.
+func one[T any](ctx context.Context, s *Reader, q *query) (first T, err error) {
+	records, err := all[T](ctx, s, q)
+	if len(records) > 0 {
+		first = records[0]
+	}
+	return first, err
+}
+
+// texts runs a query for one expression.
+func texts(ctx context.Context, s *Reader, selected string, q *query) (values []string, err error) {
+	err = s.Select(ctx, q.statement(selected), func(rows driver.Rows) (bool, error) {
+		values = append(values, "")
+		return true, rows.Scan(&values[len(values)-1])
+	})
+	return values, err
+}
+
 // scan hands over a query's records one by one, for as long as take returns true.
 func scan[T any](ctx context.Context, s *Reader, q *query, take func(T) bool) error {
-	columns, fields := columnsOf(reflect.TypeFor[T]())
+	selected := columns.Of[T]()
 	var cells []any
-	return s.Select(ctx, q.statement(strings.Join(columns, ", ")), func(rows driver.Rows) (bool, error) {
+	return s.Select(ctx, q.statement(columns.Names(selected)), func(rows driver.Rows) (bool, error) {
 		if cells == nil {
 			for _, column := range rows.ColumnTypes() {
 				cells = append(cells, reflect.New(column.ScanType()).Interface())
@@ -113,37 +144,8 @@ func scan[T any](ctx context.Context, s *Reader, q *query, take func(T) bool) er
 		}
 		var record T
 		for i, cell := range cells {
-			move(reflect.ValueOf(&record).Elem().Field(fields[i]), reflect.ValueOf(cell).Elem())
+			selected[i].Move(reflect.ValueOf(&record).Elem(), reflect.ValueOf(cell).Elem())
 		}
 		return take(record), nil
 	})
-}
-
-// columnsOf returns the columns of a record and the indexes of their fields. A column has its
-// field's JSON name, unless a column tag gives another or "-".
-func columnsOf(record reflect.Type) (columns []string, fields []int) {
-	for field := range record.Fields() {
-		name, tagged := field.Tag.Lookup("column")
-		if !tagged {
-			name, _, _ = strings.Cut(field.Tag.Get("json"), ",")
-		}
-		if name != "-" {
-			columns, fields = append(columns, name), append(fields, field.Index[0])
-		}
-	}
-	return columns, fields
-}
-
-// move empties a scanned cell into a field. The driver itself cannot scan into named types.
-func move(field, cell reflect.Value) {
-	defer cell.SetZero()
-	value := reflect.Indirect(cell)
-	if !value.IsValid() {
-		return
-	}
-	if field.Kind() == reflect.Pointer {
-		field.Set(reflect.New(field.Type().Elem()))
-		field = field.Elem()
-	}
-	field.Set(value.Convert(field.Type()))
 }

@@ -129,7 +129,7 @@ type grouping struct {
 func (scope Scope) report(name string, grouping grouping) *query {
 	text, _ := reports.ReadFile("reports/" + name + ".sql") // a wrong name gives an empty query, which fails
 	q := &query{}
-	since, until := q.bind(scope.Since), q.bind(cmp.Or(scope.Until, endOfTime))
+	since, until := q.bind(scope.Since), q.bind(cmp.Or(scope.Until, history.EndOfTime))
 	placeholders := map[string]string{
 		"since": since, "until": until, "period": "since = " + since + ", until = " + until,
 		"by": q.bind(grouping.by), "step": q.bind(grouping.stepMS),

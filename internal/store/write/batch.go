@@ -3,7 +3,6 @@ package write
 
 import (
 	"encoding/json"
-	"strings"
 	"time"
 
 	"github.com/cloudevents/sdk-go/v2/event"
@@ -63,6 +62,7 @@ type Header struct {
 // Batch collects rows for one insert. Its zero value is empty.
 type Batch struct {
 	events     []*Event
+	groups     []*Group // of the events, once they have been asked for
 	heartbeats []*Event
 	rejects    []Reject
 	bytes      int
@@ -76,7 +76,7 @@ func (b *Batch) AddShared(e *Event) {
 	if e.Type == string(events.PublisherHeartbeat) {
 		b.heartbeats = append(b.heartbeats, e)
 	} else {
-		b.events = append(b.events, e)
+		b.events, b.groups = append(b.events, e), nil
 	}
 	b.bytes += len(e.Source) + len(e.ID) + len(e.Type) + len(e.Subject) + len(e.Data) + len(e.Attributes)
 }
@@ -97,15 +97,4 @@ func (b *Batch) Bytes() int { return b.bytes }
 func (b *Batch) Reset() {
 	clear(b.events)
 	*b = Batch{events: b.events[:0]}
-}
-
-// originOf says whether an RM, an NM or another producer of a cluster speaks.
-func originOf(source, cluster string) string {
-	switch producer := strings.TrimPrefix(strings.TrimPrefix(source, "/clusters/"), cluster); {
-	case producer == "/rm":
-		return "rm"
-	case producer == "/nm" || strings.HasPrefix(producer, "/nm/"):
-		return "nm"
-	}
-	return "other"
 }

@@ -7,23 +7,21 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/store"
 )
 
 var insertSettings = clickhouse.Settings{
-	// The reply must mean that the rows are on disk, and a repeat must reach the views again:
-	// a failed insert can have filled some tables and not others.
-	"async_insert": 0, "insert_deduplicate": 0,
+	// The reply must mean that the rows are on disk, on their shard. Rows that were deleted may be inserted again.
+	"async_insert": 0, "distributed_foreground_insert": 1, "insert_deduplicate": 0,
 	// The server builds dictionaries faster than the driver.
 	"low_cardinality_allow_in_native_format": 0,
-	// The views' branches cost less than picking the rows for each. So no view may rely on if() to keep a function from throwing.
-	"short_circuit_function_evaluation": "disable",
 }
 
 // Events stores a batch. After an error some of it may be stored: insert it again.
 func Events(ctx context.Context, s *store.Store, b *Batch) error {
 	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(insertSettings))
-	err := insertEvents(ctx, s, b.events)
+	err := insertEvents(ctx, s, b.Groups())
 	if err != nil {
 		return fmt.Errorf("insert events: %w", err)
 	}
@@ -57,7 +55,8 @@ func insertRows[T any](ctx context.Context, s *store.Store, target string, rows 
 
 func heartbeatRow(e *Event) []any {
 	cluster, _ := events.Source(e.Source).Cluster()
-	return []any{cluster, originOf(e.Source, cluster), e.Subject, e.Time, e.Data}
+	witness, _ := history.WitnessOf(e.Source)
+	return []any{cluster, witness, e.Subject, e.Time, e.Data}
 }
 
 func rejectRow(r Reject) []any {

@@ -8,11 +8,11 @@ FROM
         if(count(c.memory_mb) = count(), sum(c.memory_mb), NULL) AS memory_mb,
         if(count(c.vcores) = count(), sum(c.vcores), NULL) AS vcores,
         sumIf(c.memory_mb, ifNull(is_am, false)) AS am_memory_mb
-    FROM held_containers($period) AS c
+    FROM container_spans($period) AS c
     WHERE held_until > $since OR outcome IS NULL
     GROUP BY cluster, queue, app_id
 ) AS h
 LEFT JOIN
 (
-    SELECT id, cluster, name FROM apps WHERE id GLOBAL IN (SELECT app_id FROM apps_alive($period))
+    SELECT app_id AS id, cluster, name FROM visible_apps WHERE app_id GLOBAL IN (SELECT app_id FROM apps_alive($period))
 ) AS a ON a.id = h.app_id AND a.cluster = h.cluster

@@ -12,10 +12,10 @@ SELECT
     quantileExactLow(0.5)(peak_memory_mb) AS median_peak_mb,
     toUInt64(sum(intDiv(dateDiff('millisecond', held_from, held_until) * if(peak_memory_mb > memory_mb, 0, memory_mb - peak_memory_mb), 1000)))
         AS unused_memory_seconds
-FROM held_containers($period) AS c
+FROM container_spans($period) AS c
 LEFT JOIN
 (
-    SELECT id, cluster, job FROM job_runs WHERE id GLOBAL IN (SELECT app_id FROM apps_alive($period))
+    SELECT app_id AS id, cluster, job FROM visible_apps WHERE app_id GLOBAL IN (SELECT app_id FROM apps_alive($period))
 ) AS a ON a.id = c.app_id AND a.cluster = c.cluster
 WHERE memory_mb IS NOT NULL AND ifNull(started, true) AND outcome IS NOT NULL AND held_until < $until
 GROUP BY c.cluster, user, job, is_am, memory_mb

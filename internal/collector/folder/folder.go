@@ -1,0 +1,200 @@
+// Package folder keeps the records in step with the event log: after new events, after deletions, and when the rules change.
+//
+// It holds no state that matters. Kafka is the durable list of what is left to fold, because a collector commits
+// an event only once it is folded. Any number of folders may work on one database at once.
+package folder
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/internal/history/fold"
+	"github.com/yarntrail/yarntrail/internal/history/piecewise"
+	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/migrate"
+	"github.com/yarntrail/yarntrail/internal/store/read"
+	"github.com/yarntrail/yarntrail/internal/store/upkeep"
+	"github.com/yarntrail/yarntrail/internal/store/write"
+)
+
+// Folder is for one goroutine.
+type Folder struct {
+	store  *store.Store
+	reader *read.Reader
+	keeper upkeep.Keeper
+	// last is the state that the last fold ended in. A fold checks its state afterwards, so it need not before.
+	last *state
+}
+
+// New returns a folder of a migrated store.
+func New(s *store.Store) *Folder {
+	return &Folder{store: s, reader: read.New(s), keeper: upkeep.New(s)}
+}
+
+// state is what records depend on besides their own events.
+type state struct {
+	epoch  uint32
+	breaks map[string]fold.Breaks
+}
+
+// epoch fails if a later release has changed the rules.
+func (f *Folder) epoch(ctx context.Context) (read.Epoch, error) {
+	if err := f.store.AwaitWrites(ctx); err != nil {
+		return read.Epoch{}, err
+	}
+	epoch, err := f.reader.Epoch(ctx)
+	if err == nil && epoch.Rules > fold.Rules {
+		err = fmt.Errorf("%w (its records follow version %d of the rules, and this program knows %d)", migrate.ErrTooNew, epoch.Rules, fold.Rules)
+	}
+	return epoch, err
+}
+
+// beginEpoch returns a number above any that a fold has read so far. Two callers may get the same.
+func (f *Folder) beginEpoch(ctx context.Context, refold bool) (uint32, error) {
+	last, err := f.epoch(ctx)
+	if err != nil {
+		return 0, err
+	}
+	rules := last.Rules
+	if refold {
+		rules = fold.Rules
+	}
+	return last.Number + 1, write.Epoch(ctx, f.store, last.Number+1, rules, refold)
+}
+
+func (f *Folder) readState(ctx context.Context) (*state, error) {
+	epoch, err := f.epoch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tallies, err := f.reader.Breaks(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	return &state{epoch: epoch.Number, breaks: fold.BreaksOf(tallies)}, nil
+}
+
+// Fold writes the records that some work calls for. It may be repeated after an error.
+func (f *Folder) Fold(ctx context.Context, work *Work) error {
+	_, err := f.fold(ctx, work)
+	return err
+}
+
+// fold also returns the number of events that it read.
+func (f *Folder) fold(ctx context.Context, work *Work) (events uint64, err error) {
+	if work.Size() == 0 {
+		return 0, nil
+	}
+	if f.last == nil || len(work.broken) > 0 {
+		if f.last, err = f.readState(ctx); err != nil {
+			return 0, err
+		}
+	}
+	for cluster := range work.broken {
+		open, err := f.reader.OpenApps(ctx, cluster)
+		if err != nil {
+			return 0, err
+		}
+		work.addWhole(open)
+	}
+	// Whoever changed the state meanwhile cannot have seen these records, so the fold is repeated.
+	for {
+		if events, err = f.foldOnce(ctx, work, f.last); err != nil {
+			return 0, err
+		}
+		before := f.last
+		now, err := f.readState(ctx)
+		if err == nil && now.epoch != before.epoch {
+			// The fold may have written back what was being deleted.
+			err = f.keeper.DeleteVoid(ctx, before.epoch+1)
+		}
+		if err != nil {
+			return 0, err
+		}
+		if f.last = now; now.epoch == before.epoch && !work.touches(changedClusters(before, now)) {
+			return events, nil
+		}
+	}
+}
+
+func changedClusters(before, now *state) set[string] {
+	changed := set[string]{}
+	for cluster, breaks := range now.breaks {
+		if breaks.Inputs != before.breaks[cluster].Inputs {
+			changed.add(cluster)
+		}
+	}
+	return changed
+}
+
+func (w *Work) touches(clusters set[string]) bool {
+	if len(clusters) == 0 {
+		return false
+	}
+	own := maps.Clone(w.broken)
+	for app := range w.apps {
+		own.add(app.Cluster)
+	}
+	for node := range w.nodes {
+		own.add(node.Cluster)
+	}
+	for cluster := range clusters {
+		if _, found := own[cluster]; found {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *Folder) foldOnce(ctx context.Context, work *Work, s *state) (uint64, error) {
+	if err := f.store.AwaitWrites(ctx); err != nil {
+		return 0, err
+	}
+	writer := piecewise.Writer{Log: f.reader, Epoch: s.epoch, Breaks: s.breaks, Write: func(ctx context.Context, rows *history.Rows) error {
+		return write.Records(ctx, f.store, rows)
+	}}
+	events, err := writer.Fold(ctx, work.apps)
+	if err != nil {
+		return 0, err
+	}
+	nodes := map[string][]string{} // by cluster, where nil is all
+	for node := range work.nodes {
+		nodes[node.Cluster] = append(nodes[node.Cluster], node.ID)
+	}
+	for cluster := range work.broken {
+		nodes[cluster] = nil
+	}
+	for cluster, ids := range nodes {
+		if err := f.foldNodes(ctx, cluster, ids, s); err != nil {
+			return 0, err
+		}
+	}
+	return events, nil
+}
+
+func (f *Folder) foldNodes(ctx context.Context, cluster string, ids []string, s *state) error {
+	// Reading all costs less than a long list.
+	const longest = 1000
+	if len(ids) > longest {
+		ids = nil
+	}
+	byNode, inputs := map[string][]history.NodeEvent{}, map[string]uint64{}
+	err := f.reader.NodeInputs(ctx, cluster, ids, func(e history.NodeInput) {
+		byNode[e.Node] = append(byNode[e.Node], e.NodeEvent)
+		inputs[e.Node] += e.Copies
+	})
+	if err != nil {
+		return err
+	}
+	var rows history.Rows
+	for _, id := range slices.Sorted(maps.Keys(byNode)) {
+		rows.Nodes = append(rows.Nodes, history.NodeRow{
+			NodeState: fold.Node(byNode[id], s.breaks[cluster]),
+			Version:   history.Version{Epoch: s.epoch, Rules: fold.Rules, Context: s.breaks[cluster].Inputs, Events: inputs[id]},
+		})
+	}
+	return write.Records(ctx, f.store, &rows)
+}

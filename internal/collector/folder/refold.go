@@ -1,0 +1,165 @@
+package folder
+
+import (
+	"context"
+	"crypto/rand"
+	"time"
+
+	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/internal/history/fold"
+	"github.com/yarntrail/yarntrail/internal/store/write"
+)
+
+const (
+	// appsInAStep is what is folded again after a kill.
+	appsInAStep = 2000
+	// lease is how long after a worker's last step another takes over. Two at once only waste time.
+	lease = 10 * time.Second
+)
+
+// worker tells this process's steps from another's.
+var worker = rand.Text()
+
+// Progress is how far a refold has got.
+type Progress struct {
+	// Events of Total have been read. Repeats and events about no app count only in Total.
+	Events, Total uint64
+}
+
+// Percent stays below 100, which is for the end.
+func (p Progress) Percent() uint64 { return min(99, 100*p.Events/max(1, p.Total)) }
+
+// AskForRefold has all records made anew, by whoever calls Refold. Each replaces its old self, so answers stay whole meanwhile.
+func (f *Folder) AskForRefold(ctx context.Context) error {
+	_, err := f.beginEpoch(ctx, true)
+	return err
+}
+
+// AdoptRules asks for a refold if the records follow older rules, or are missing after an upgrade.
+func (f *Folder) AdoptRules(ctx context.Context) error {
+	epoch, err := f.epoch(ctx)
+	if err != nil {
+		return err
+	}
+	if epoch.Rules == fold.Rules {
+		// In this order, because a refold shows the history before it says that it has finished.
+		pending, err := f.RefoldPending(ctx)
+		if err != nil || pending {
+			return err
+		}
+		if whole, err := f.reader.Whole(ctx); err != nil || whole {
+			return err
+		}
+	}
+	return f.AskForRefold(ctx)
+}
+
+// RefoldPending reports whether a refold has been asked for and has not finished.
+func (f *Folder) RefoldPending(ctx context.Context) (bool, error) {
+	progress, _, err := f.latestRefold(ctx)
+	return !progress.Finished, err
+}
+
+func (f *Folder) latestRefold(ctx context.Context) (progress history.RefoldProgress, taken bool, err error) {
+	epoch, err := f.epoch(ctx)
+	if err != nil || epoch.Refold == 0 {
+		return history.RefoldProgress{Finished: true}, false, err
+	}
+	progress, ageMS, err := f.reader.RefoldProgress(ctx, epoch.Refold)
+	return progress, progress.Step > 0 && progress.Worker != worker && ageMS < lease.Milliseconds(), err
+}
+
+// Refold returns once no refold is pending. It carries on where the last worker stopped, and watches while another is at it.
+func (f *Folder) Refold(ctx context.Context, report func(Progress)) error {
+	for {
+		progress, taken, err := f.latestRefold(ctx)
+		if err != nil || progress.Finished {
+			return err
+		}
+		total, err := f.reader.EventCount(ctx)
+		if err != nil {
+			return err
+		}
+		report(Progress{Events: progress.Events, Total: total})
+		if taken {
+			select {
+			case <-ctx.Done():
+				return ctx.Err()
+			case <-time.After(time.Second):
+			}
+			continue
+		}
+		if err := f.step(ctx, &progress); err != nil {
+			return err
+		}
+		progress.Step, progress.Worker = progress.Step+1, worker
+		if err := write.RefoldProgress(ctx, f.store, progress); err != nil {
+			return err
+		}
+	}
+}
+
+func (f *Folder) step(ctx context.Context, progress *history.RefoldProgress) error {
+	if progress.Step == 0 {
+		return f.prepareRefold(ctx)
+	}
+	apps, err := f.reader.AppsAfter(ctx, progress.LastApp, appsInAStep)
+	if err != nil {
+		return err
+	}
+	if len(apps) == 0 {
+		progress.Finished = true
+		return f.finishRefold(ctx, progress.Epoch)
+	}
+	f.last = nil // or the first step would be done twice
+	events, err := f.fold(ctx, wholeApps(apps))
+	progress.LastApp, progress.Events = apps[len(apps)-1].ID, progress.Events+events
+	return err
+}
+
+// prepareRefold indexes the breaks anew, and finishes any deletion, whose apps may be half gone.
+func (f *Folder) prepareRefold(ctx context.Context) error {
+	var breaks []history.Break
+	err := f.reader.InputsOfTypes(ctx, fold.BreakTypes, func(e *history.Input) {
+		if b, breaksRecord := fold.BreakOf(e); breaksRecord {
+			breaks = append(breaks, b)
+		}
+	})
+	if err == nil {
+		err = write.Breaks(ctx, f.store, breaks)
+	}
+	if err != nil {
+		return err
+	}
+	return f.finishRounds(ctx)
+}
+
+// finishRefold folds the nodes, and deletes each record that the refold has not replaced, since no event backs it.
+func (f *Folder) finishRefold(ctx context.Context, epoch uint32) error {
+	clusters, err := f.reader.ClusterNames(ctx)
+	if err != nil {
+		return err
+	}
+	work := NewWork()
+	for _, cluster := range clusters {
+		work.broken.add(cluster)
+	}
+	if err := f.Fold(ctx, work); err != nil {
+		return err
+	}
+	if err := f.keeper.DeleteOlder(ctx, epoch); err != nil {
+		return err
+	}
+	if err := f.keeper.DeleteVoid(ctx, epoch); err != nil {
+		return err
+	}
+	return f.keeper.ShowHistory(ctx)
+}
+
+// Rebuild makes all records anew, and returns when it is done. If it is cut short, a collector or the next Rebuild finishes it.
+func (f *Folder) Rebuild(ctx context.Context, report func(Progress)) error {
+	if err := f.AskForRefold(ctx); err != nil {
+		return err
+	}
+	return f.Refold(ctx, report)
+}

@@ -1,0 +1,220 @@
+package fold
+
+import (
+	"cmp"
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/yarntrail/yarntrail/internal/history"
+)
+
+// App is an app whose witnesses have been weighed. It gives the records.
+type App struct {
+	ref    history.AppRef
+	facts  *Facts
+	totals Totals
+	breaks Breaks
+
+	said       appAccount
+	summarized bool
+	liveState  history.State
+	lastRMWord time.Time
+	// droppedAt is when an RM became active and did not recover it.
+	droppedAt time.Time
+	// lostTrack says that it may have ended in a missing stretch of the log, and is then neither running nor abandoned.
+	lostTrack bool
+	attempts  map[string]attempt
+}
+
+// App weighs the facts, which must have all events about the app itself, its attempts and its waits.
+// The totals must cover all its events, unless only containers are wanted and MayBeDropped is false.
+func (f *Facts) App(ref history.AppRef, totals Totals, breaks Breaks) *App {
+	a := &App{ref: ref, facts: f, totals: totals, breaks: breaks, attempts: make(map[string]attempt, len(f.attempts))}
+	a.said, a.summarized = f.app.best()
+	a.liveState = cmp.Or(f.app.rmProgress.state, f.app.otherProgress.state)
+	a.lastRMWord = later(totals.LastRMWord, f.app.lastRMWord)
+	if a.leftOpen() {
+		a.droppedAt = breaks.activationAfter(a.lastRMWord)
+		gapEnd := firstAfter(breaks.gapEnds, a.lastRMWord)
+		a.lostTrack = !gapEnd.IsZero() && earlier(gapEnd, a.droppedAt).Equal(gapEnd)
+	}
+	for id, facts := range f.attempts {
+		a.attempts[id] = facts.weigh(id)
+	}
+	return a
+}
+
+// MayBeDropped reports whether the app has no end, and an RM became active after the last word about it or an attempt.
+// Whether it has ended then hangs on the RM's last word about any container.
+func (a *App) MayBeDropped() bool {
+	return !a.hasEnd() && a.breaks.activatedSince(a.facts.app.lastRMWord)
+}
+
+// SeenByRM reports whether an RM spoke of the app or of anything in it.
+func (a *App) SeenByRM() bool { return !a.lastRMWord.IsZero() }
+
+// Exists reports whether there is an app on record. A container can be on record without.
+func (a *App) Exists() bool { return !a.totals.FirstSeen.IsZero() }
+
+// Ended reports whether no container of the app can be running.
+func (a *App) Ended() bool { return a.hasEnd() || !a.droppedAt.IsZero() }
+
+// Open reports whether a break in the RMs' record could change any of the app's records.
+func (a *App) Open() bool {
+	return a.leftOpen() || !a.summarized && slices.ContainsFunc(slices.Collect(maps.Values(a.attempts)), func(t attempt) bool { return t.finishing })
+}
+
+// ChangedBy reports whether an Open app, weighed without any breaks, may have other records given these.
+func (a *App) ChangedBy(breaks Breaks) bool {
+	since := a.lastRMWord
+	for _, t := range a.attempts {
+		since = earlier(since, when(t.finishing, t.lastSeen))
+	}
+	return breaks.activatedSince(since) || !firstAfter(breaks.gapEnds, since).IsZero()
+}
+
+func (a *App) hasEnd() bool { return a.said.State != "" || !a.said.FinishedAt.IsZero() }
+
+func (a *App) leftOpen() bool { return !a.hasEnd() && a.SeenByRM() }
+
+// It is ABANDONED if an RM became active and did not recover it. Any later word from an RM undoes that.
+func (a *App) abandonedAt() time.Time { return when(!a.lostTrack, a.droppedAt) }
+
+func (a *App) abandoned() bool { return !a.abandonedAt().IsZero() }
+
+func (a *App) state() history.State {
+	switch {
+	case a.said.State != "":
+		return history.State(a.said.State)
+	case a.abandoned():
+		return history.Abandoned
+	case a.Ended() || a.lostTrack:
+		return ""
+	}
+	return a.liveState
+}
+
+// Records returns the app, and its attempts, oldest first. The app must exist.
+func (a *App) Records() (history.AppRow, []history.Attempt) {
+	counted := a.countedAttempts()
+	attempts := a.attemptRecords(counted)
+	app := history.App{
+		ID: a.ref.ID, Cluster: a.ref.Cluster,
+		Name: known(a.said.Name), User: known(a.said.User), Queue: known(a.said.Queue), Type: known(a.said.Type),
+		Tags: a.said.Tags, TagsKnown: a.said.Tags != nil,
+
+		State: known(a.state()), FinalStatus: known(a.said.FinalStatus),
+		Diagnostics: known(a.said.Diagnostics), TrackingURL: known(a.said.TrackingURL),
+
+		SubmittedAt: known(a.said.SubmittedAt), StartedAt: known(a.said.startedAt), FinishedAt: known(a.said.FinishedAt),
+		AbandonedAt: known(a.abandonedAt()), FirstSeenAt: a.totals.FirstSeen, LastSeenAt: a.totals.LastSeen,
+
+		MaxAttempts: a.said.MaxAttempts, ValidityIntervalMS: a.said.ValidityIntervalMS,
+		MemorySeconds: a.said.MemorySeconds, VcoreSeconds: a.said.VcoreSeconds,
+		PreemptedMemorySeconds: a.said.PreemptedMemorySeconds, PreemptedVcoreSeconds: a.said.PreemptedVcoreSeconds,
+
+		SeenBy: seenBy(a.SeenByRM(), a.totals.NMSeen), Waits: a.waits(),
+	}
+	if len(counted) > 0 || a.hadNoAttempt() {
+		app.Attempts, app.CountedFailures = new(uint64(len(counted))), a.countedFailures(counted)
+	}
+	app.Complete = complete(app, attempts)
+	return a.row(app), attempts
+}
+
+// An app may have no attempt. That is known if its submission was seen, and nothing says that it ran.
+func (a *App) hadNoAttempt() bool {
+	return !a.said.SubmittedAt.IsZero() && a.said.startedAt.IsZero() && a.liveState != "" && !a.totals.NMSeen
+}
+
+// countedAttempts are oldest first. Those that other producers name count only if the RM has named none.
+func (a *App) countedAttempts() []attempt {
+	all := slices.SortedFunc(maps.Values(a.attempts), func(x, y attempt) int { return cmp.Compare(x.number, y.number) })
+	if slices.ContainsFunc(all, func(t attempt) bool { return t.namedByRM }) {
+		return slices.DeleteFunc(all, func(t attempt) bool { return !t.namedByRM })
+	}
+	return all
+}
+
+// countedFailures is unknown unless every attempt up to the last has been judged. The last may also be open, unless the app FAILED.
+func (a *App) countedFailures(attempts []attempt) *uint64 {
+	var judged, failures uint64
+	for _, t := range attempts {
+		if counts := t.countsTowardMaxAttempts(); counts != nil {
+			judged, failures = judged+1, failures+when[uint64](*counts, 1)
+		}
+	}
+	last := lastOf(attempts)
+	if last.end == "" && a.state() != history.Failed {
+		judged++
+	}
+	if a.lostTrack || judged < uint64(last.number) {
+		return nil
+	}
+	return &failures
+}
+
+func lastOf[T any](all []T) (last T) {
+	if len(all) > 0 {
+		last = all[len(all)-1]
+	}
+	return last
+}
+
+// An app is complete once it has ended with all its attempts, and all their containers, on record.
+func complete(app history.App, attempts []history.Attempt) *bool {
+	switch {
+	case len(attempts) < int(lastOf(attempts).Number) || slices.ContainsFunc(attempts, func(t history.Attempt) bool { return is(t.Complete, false) }):
+		return new(false)
+	case app.Ended() && app.Attempts != nil && !slices.ContainsFunc(attempts, func(t history.Attempt) bool { return t.Complete == nil }):
+		return new(true)
+	}
+	return nil
+}
+
+// The runs of a recurring job differ in the numbers and ids in their names.
+var runMarks = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9]+`)
+
+// JobOf returns the name that the runs of a recurring job share.
+func JobOf(name string) string { return runMarks.ReplaceAllLiteralString(name, "#") }
+
+func (a *App) row(app history.App) history.AppRow {
+	row := history.AppRow{
+		App: app, Job: known(JobOf(a.said.Name)), Listed: app.ListedAt(), Life: a.life(), Open: a.Open(),
+		ActiveFrom: app.FirstSeenAt, ActiveUntil: app.LastSeenAt,
+	}
+	for _, t := range []time.Time{a.said.SubmittedAt, a.said.FinishedAt, a.totals.From, a.totals.Until} {
+		row.ActiveFrom, row.ActiveUntil = earlier(row.ActiveFrom, t), later(row.ActiveUntil, t)
+	}
+	if a.totals.Unfinished && !a.Ended() {
+		row.ActiveUntil = history.EndOfTime
+	}
+	return row
+}
+
+func (a *App) life() history.Life {
+	switch {
+	case a.said.State != "":
+		return history.LifeEnded
+	case a.Ended():
+		return history.LifePresumedEnded
+	case a.state() != "":
+		return history.LifeRunning
+	case a.totals.Holding:
+		return history.LifeUnknownHolding
+	}
+	return history.LifeUnknown
+}
+
+func seenBy(rm, nm bool) []history.Daemon {
+	daemons := make([]history.Daemon, 0, 2)
+	if rm {
+		daemons = append(daemons, history.RM)
+	}
+	if nm {
+		daemons = append(daemons, history.NM)
+	}
+	return daemons
+}

@@ -1,0 +1,198 @@
+package fold
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/history"
+)
+
+// containerFacts keeps each witness's words apart.
+type containerFacts struct {
+	id                  events.ContainerID
+	rm                  rmAccount
+	nm                  nmAccount
+	others              *othersAccount // nil for nearly all
+	firstSeen, lastSeen time.Time
+}
+
+func (c *containerFacts) add(e *history.Input, witness history.Daemon, host string) {
+	if c.firstSeen.IsZero() {
+		c.id, _ = events.ParseContainerID(e.Subject) // it was validated
+	}
+	c.firstSeen, c.lastSeen = earlier(c.firstSeen, e.Time), later(c.lastSeen, e.Time)
+	switch said := payloadOf[events.Container](e); witness {
+	case history.RM:
+		c.rm.add(e, &said)
+	case history.NM:
+		c.nm.add(e, &said, host)
+	default:
+		if c.others == nil {
+			c.others = &othersAccount{}
+		}
+		c.others.add(e, &said)
+	}
+}
+
+// A node's report of a container that the RM has forgotten does not put it on record.
+func (c *containerFacts) exists() bool { return c.rm.seen || c.nm.seen || c.others != nil }
+
+var nobody othersAccount
+
+func (c *containerFacts) other() *othersAccount { return cmp.Or(c.others, &nobody) }
+
+// neverReachedANode reports whether its RM stopped before any node had it, and none has had it since.
+func (c *containerFacts) neverReachedANode() bool {
+	return c.rm.orphaned && !c.rm.recovered && !c.nm.seen
+}
+
+func (c *containerFacts) daemonsEnd() time.Time { return cmp.Or(c.rm.finishedAt, c.nm.finishedAt) }
+
+func (c *containerFacts) finished() bool {
+	return !cmp.Or(c.daemonsEnd(), c.other().finishedAt).IsZero()
+}
+
+func (c *containerFacts) allocatedAt() time.Time {
+	return cmp.Or(c.rm.allocatedAt, c.nm.createdAt, c.other().allocatedAt, instant(c.other().AllocatedAt))
+}
+
+// outcomesBySpecificity go from the vaguest to the most telling. Of two that one daemon gives, the more telling counts.
+var outcomesBySpecificity = []events.Outcome{
+	events.OutcomeUnknown, events.OutcomeKilled, events.OutcomeFailed, events.OutcomeSucceeded, events.OutcomeStoppedByAM,
+	events.OutcomeLocalizationFailed, events.OutcomeOutOfMemory, events.OutcomeAttemptEnded, events.OutcomeReleased,
+	events.OutcomeExpired, events.OutcomeNodeLost, events.OutcomePreempted,
+}
+
+var stages = events.Stage("").Values()
+
+// laterIn returns whichever of two values comes later in an order. An empty value comes first.
+func laterIn[T ~string](order []T, a, b T) T {
+	if b != "" && slices.Index(order, b) > slices.Index(order, a) {
+		return b
+	}
+	return a
+}
+
+// tells reports whether an outcome says more than that the container is over.
+func tells(outcome events.Outcome) bool { return outcome != "" && outcome != events.OutcomeUnknown }
+
+type rmAccount struct {
+	seen, orphaned, recovered, reported bool
+
+	node                    string
+	memoryMB, vcores        *uint32
+	allocatedAt, finishedAt time.Time
+	endedFrom               events.Stage
+	outcome                 events.Outcome
+	outcomeObserved         bool
+	exitStatus              *events.ExitStatus
+	diagnostics             string
+}
+
+func (a *rmAccount) add(e *history.Input, said *events.Container) {
+	a.seen = a.seen || e.Type != events.ContainerReported
+	a.orphaned = a.orphaned || e.Type == events.ContainerOrphaned
+	a.recovered = a.recovered || e.Type == events.ContainerRecovered
+	a.reported = a.reported || e.Type == events.ContainerReported
+
+	a.node, a.diagnostics = max(a.node, said.Node), max(a.diagnostics, said.Diagnostics)
+	a.memoryMB, a.vcores = larger(a.memoryMB, said.MemoryMB), larger(a.vcores, said.Vcores)
+	a.allocatedAt = earlier(a.allocatedAt, cmp.Or(instant(said.AllocatedAt), when(e.Type == events.ContainerAllocated, e.Time)))
+	a.finishedAt = earlier(a.finishedAt, when(e.Type == events.ContainerFinished, e.Time))
+	a.endedFrom = laterIn(stages, a.endedFrom, said.EndedFrom)
+	a.exitStatus = smaller(a.exitStatus, realStatus(said.ExitStatus))
+	if tells(said.Outcome) {
+		a.outcome, a.outcomeObserved = laterIn(outcomesBySpecificity, a.outcome, said.Outcome), a.outcomeObserved || !said.OutcomeInferred
+	}
+}
+
+type nmAccount struct {
+	seen bool
+
+	host, node, user                 string
+	memoryMB, vcores                 *uint32
+	createdAt, startedAt, finishedAt time.Time
+	started                          *bool
+	observedOutcome, inferredOutcome events.Outcome
+	observedStatus, inferredStatus   *events.ExitStatus
+	processExitCode                  *int32
+	loggedText, describedText        string
+
+	peakMemoryMB, meanMemoryMB, peakCPUPercent, meanCPUPercent *uint32
+}
+
+func (a *nmAccount) add(e *history.Input, said *events.Container, host string) {
+	a.seen, a.host, a.node, a.user = true, max(a.host, host), max(a.node, said.Node), max(a.user, said.User)
+	a.memoryMB, a.vcores = larger(a.memoryMB, said.MemoryMB), larger(a.vcores, said.Vcores)
+	a.createdAt = earlier(a.createdAt, when(e.Type == events.ContainerCreated, e.Time))
+	a.startedAt = earlier(a.startedAt, when(e.Type == events.ContainerStarted, e.Time))
+	a.finishedAt = earlier(a.finishedAt, when(e.Type == events.ContainerFinished, e.Time))
+	a.started, a.processExitCode = either(a.started, said.Started), larger(a.processExitCode, said.ProcessExitCode)
+	if said.OutcomeInferred {
+		a.inferredOutcome = laterIn(outcomesBySpecificity, a.inferredOutcome, said.Outcome)
+	} else {
+		a.observedOutcome = laterIn(outcomesBySpecificity, a.observedOutcome, said.Outcome)
+	}
+	if said.ExitStatusInferred {
+		a.inferredStatus = larger(a.inferredStatus, realStatus(said.ExitStatus))
+	} else {
+		a.observedStatus = smaller(a.observedStatus, realStatus(said.ExitStatus))
+	}
+	if e.Type == events.ContainerDescribed {
+		a.describedText = max(a.describedText, said.Diagnostics)
+	} else {
+		a.loggedText = max(a.loggedText, said.Diagnostics)
+	}
+	a.peakMemoryMB, a.meanMemoryMB = larger(a.peakMemoryMB, said.PeakMemoryMB), larger(a.meanMemoryMB, said.MeanMemoryMB)
+	a.peakCPUPercent, a.meanCPUPercent = larger(a.peakCPUPercent, said.PeakCPUPercent), larger(a.meanCPUPercent, said.MeanCPUPercent)
+}
+
+// An observed value wins over a deduced one.
+func (a *nmAccount) outcome() events.Outcome {
+	if tells(a.observedOutcome) {
+		return a.observedOutcome
+	}
+	return cmp.Or(a.inferredOutcome, a.observedOutcome)
+}
+
+func either(a, b *bool) *bool {
+	if a == nil || is(b, true) {
+		return b
+	}
+	return a
+}
+
+// othersAccount merges what other producers said. Nothing ranks them, so of two values the one that is last as text counts.
+type othersAccount struct {
+	events.Container
+
+	// These are the times of the events of that name.
+	allocatedAt, startedAt, finishedAt time.Time
+}
+
+func (a *othersAccount) add(e *history.Input, said *events.Container) {
+	a.allocatedAt = later(a.allocatedAt, when(e.Type == events.ContainerAllocated, e.Time))
+	a.startedAt = later(a.startedAt, when(e.Type == events.ContainerStarted, e.Time))
+	a.finishedAt = later(a.finishedAt, when(e.Type == events.ContainerFinished, e.Time))
+
+	a.Node, a.User, a.Diagnostics = max(a.Node, said.Node), max(a.User, said.User), max(a.Diagnostics, said.Diagnostics)
+	a.Started = either(a.Started, said.Started)
+	if said.AllocatedAt.Format(time.RFC3339Nano) > a.AllocatedAt.Format(time.RFC3339Nano) {
+		a.AllocatedAt = said.AllocatedAt
+	}
+	a.Outcome, a.OutcomeInferred = max(a.Outcome, said.Outcome), a.OutcomeInferred || said.OutcomeInferred
+	a.ExitStatus, a.ProcessExitCode = lastAsText(a.ExitStatus, said.ExitStatus), lastAsText(a.ProcessExitCode, said.ProcessExitCode)
+	a.MemoryMB, a.Vcores = lastAsText(a.MemoryMB, said.MemoryMB), lastAsText(a.Vcores, said.Vcores)
+	a.PeakMemoryMB, a.MeanMemoryMB = lastAsText(a.PeakMemoryMB, said.PeakMemoryMB), lastAsText(a.MeanMemoryMB, said.MeanMemoryMB)
+	a.PeakCPUPercent, a.MeanCPUPercent = lastAsText(a.PeakCPUPercent, said.PeakCPUPercent), lastAsText(a.MeanCPUPercent, said.MeanCPUPercent)
+}
+
+func lastAsText[T ~int32 | ~uint32](a, b *T) *T {
+	if a == nil || b != nil && fmt.Sprint(*b) > fmt.Sprint(*a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,119 @@
+// Package fold turns events into records. It is the one home of the rules that docs/sql.md states.
+//
+// Folding has two steps. Facts gathers what each witness said, only ever keeping the least, the greatest or the union,
+// so that any order of events with any repeats gives one answer. The rules then choose among the witnesses.
+package fold
+
+import (
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/history"
+)
+
+// Rules is the version of the rules. Raise it with any change that gives another record for the same events,
+// or changes Totals or explain.Survey. A collector then refolds what is stored.
+const Rules = 1
+
+// Facts is what some events of one app say. The zero value has heard none.
+type Facts struct {
+	app        appFacts
+	attempts   map[string]*attemptFacts
+	waits      map[string][]waitPoint // by attempt
+	containers map[string]*containerFacts
+	sightings  Sightings
+}
+
+// Add takes in an event. One of a type that is not Yarntrail's only shows that the app exists.
+func (f *Facts) Add(e *history.Input) {
+	witness, host := history.WitnessOf(e.Source)
+	f.sightings.add(e, witness)
+	switch entityOf(e.Type) {
+	case containerEntity:
+		entry(&f.containers, e.Subject).add(e, witness, host)
+	case attemptEntity:
+		entry(&f.attempts, e.Subject).add(e, witness)
+		f.addWaitPoint(e, witness)
+	case waitEntity:
+		f.addWaitPoint(e, witness)
+	case appEntity:
+		f.app.add(e, witness)
+	case noEntity:
+	}
+	if SetsScene(e.Type) {
+		f.app.lastRMWord = later(f.app.lastRMWord, rmWordAt(e, witness))
+	}
+}
+
+// SetsScene reports whether an event of a type can change the records of all its app's containers.
+func SetsScene(t events.Type) bool {
+	entity := entityOf(t)
+	return entity == appEntity || entity == attemptEntity
+}
+
+type entity int
+
+const (
+	noEntity entity = iota
+	appEntity
+	attemptEntity
+	containerEntity
+	waitEntity
+)
+
+func entityOf(t events.Type) entity {
+	switch t {
+	case events.ContainerAllocated, events.ContainerCreated, events.ContainerStarted, events.ContainerDescribed,
+		events.ContainerFinished, events.ContainerOrphaned, events.ContainerRecovered, events.ContainerReported:
+		return containerEntity
+	case events.AttemptCreated, events.AttemptMasterAssigned, events.AttemptLaunched, events.AttemptRegistered, events.AttemptRecovered,
+		events.AttemptDescribed, events.AttemptEnding, events.AttemptFinished, events.AttemptTallied:
+		return attemptEntity
+	case events.AppSubmitted, events.AppAccepted, events.AppRunning, events.AppRetrying, events.AppRecovered, events.AppMoved,
+		events.AppDescribed, events.AppFinished, events.AppSummarized:
+		return appEntity
+	case events.WaitStarted, events.WaitEnded:
+		return waitEntity
+	default:
+		return noEntity
+	}
+}
+
+func entry[K comparable, V any](m *map[K]*V, key K) *V {
+	value := (*m)[key]
+	if value == nil {
+		if *m == nil {
+			*m = map[K]*V{}
+		}
+		value = new(V)
+		(*m)[key] = value
+	}
+	return value
+}
+
+// The collector lets a name repeat inside a field that it does not know.
+var asStored = jsontext.AllowDuplicateNames(true)
+
+// payloadOf gives an empty payload for data that is none. Only valid events are stored, unless somebody inserts others by hand.
+func payloadOf[P events.Payload](e *history.Input) (payload P) {
+	if len(e.Data) <= len("{}") {
+		return payload
+	}
+	var decoded P
+	if json.Unmarshal([]byte(e.Data), &decoded, asStored) != nil {
+		return payload
+	}
+	return decoded
+}
+
+// discriminatorOf returns the parts of an id that follow SUBJECT/FACT. They are stored format, which docs/events.md describes.
+func discriminatorOf(id string) (first, second string) {
+	_, id, _ = strings.Cut(id, "/")
+	_, id, _ = strings.Cut(id, "/")
+	first, id, _ = strings.Cut(id, "/")
+	second, _, _ = strings.Cut(id, "/")
+	return first, second
+}

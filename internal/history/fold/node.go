@@ -1,0 +1,40 @@
+package fold
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/yarntrail/yarntrail/internal/history"
+)
+
+// inService are the states that a node keeps only while an RM hears from it.
+var inService = []string{"NEW", "RUNNING", "UNHEALTHY", "DECOMMISSIONING"}
+
+// Node returns a node's latest state and size, given at least one of its events. The RM's word wins over anybody else's.
+// The state is unknown if the node was in service, and an RM that became active since has not heard from it.
+func Node(all []history.NodeEvent, breaks Breaks) history.NodeState {
+	node := history.NodeState{ID: all[0].Node, Host: all[0].Host, Cluster: all[0].Cluster}
+	for _, e := range slices.SortedFunc(slices.Values(all), compareNodeEvents) {
+		node.FirstSeenAt, node.LastSeenAt = earlier(node.FirstSeenAt, e.Time), later(node.LastSeenAt, e.Time)
+		if e.State != nil {
+			node.State, node.StateSince, node.HealthReport = e.State, new(e.Time), e.HealthReport
+		}
+		if e.MemoryMB != nil {
+			node.MemoryMB, node.Vcores = e.MemoryMB, e.Vcores
+		}
+	}
+	if node.State != nil && slices.Contains(inService, *node.State) && breaks.activatedSince(*node.StateSince) {
+		node.State, node.StateSince, node.HealthReport = nil, nil, nil
+	}
+	return node
+}
+
+// compareNodeEvents puts the one that counts last. Within a millisecond, a change from NEW comes before any other.
+func compareNodeEvents(a, b history.NodeEvent) int {
+	fromRM := func(e history.NodeEvent) bool {
+		witness, _ := history.WitnessOf(e.Source)
+		return witness == history.RM
+	}
+	return cmp.Or(compareBool(fromRM(a), fromRM(b)), a.Time.Compare(b.Time), compareBool(!is(a.PreviousState, "NEW"), !is(b.PreviousState, "NEW")),
+		cmp.Compare(a.EventID, b.EventID), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Kind, b.Kind))
+}

@@ -1,0 +1,65 @@
+package fold
+
+import (
+	"cmp"
+	"time"
+)
+
+// In this package nil, an empty text and the zero time all mean that nobody has said.
+
+func larger[T cmp.Ordered](a, b *T) *T {
+	if a == nil || b != nil && *b > *a {
+		return b
+	}
+	return a
+}
+
+func smaller[T cmp.Ordered](a, b *T) *T {
+	if a == nil || b != nil && *b < *a {
+		return b
+	}
+	return a
+}
+
+func earlier(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// instant is a payload's time as the store would keep it.
+func instant(t time.Time) time.Time {
+	if t.IsZero() {
+		return time.Time{}
+	}
+	return t.UTC().Truncate(time.Millisecond)
+}
+
+// when returns a value if a condition holds, and else what stands for unknown.
+func when[T any](condition bool, value T) (unknown T) {
+	if condition {
+		return value
+	}
+	return unknown
+}
+
+// known turns what stands for unknown into nil.
+func known[T comparable](value T) *T {
+	var unknown T
+	if value == unknown {
+		return nil
+	}
+	return new(value)
+}
+
+func is[T comparable](value *T, wanted T) bool { return value != nil && *value == wanted }
+
+func compareBool(a, b bool) int { return when(a, 1) - when(b, 1) }

@@ -1,0 +1,123 @@
+package history
+
+import (
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/yarntrail/yarntrail/events"
+)
+
+// AppRef names an app in one cluster.
+type AppRef struct{ Cluster, ID string }
+
+// NodeRef names a node in one cluster.
+type NodeRef struct{ Cluster, ID string }
+
+// Segment is a run of SegmentSize container numbers of one app, so that a large app is folded a little at a time.
+// Segment 0, the head, also has the events about the app itself and its attempts.
+type Segment uint32
+
+// SegmentSize is part of the stored format: event_log has each event's segment.
+const SegmentSize = 256
+
+// SegmentRef names a segment of an app.
+type SegmentRef struct {
+	App     AppRef
+	Segment Segment
+}
+
+// Place is where an event's subject lies in the event log.
+type Place struct {
+	App events.AppID
+	// Number is that of the container, if the subject is one.
+	Number             int64
+	InApp, InContainer bool
+}
+
+// PlaceOf returns the zero Place for a subject that is no app, attempt or container.
+func PlaceOf(subject string) Place {
+	if strings.HasPrefix(subject, "container_") {
+		id, err := events.ParseContainerID(subject)
+		return Place{App: id.Attempt.App, Number: id.Number, InApp: err == nil, InContainer: err == nil}
+	}
+	app, found := events.AppOf(subject)
+	return Place{App: app, InApp: found}
+}
+
+// Segment is the head unless the subject is a container.
+func (p Place) Segment() Segment { return Segment(p.Number / SegmentSize) }
+
+// Input is a stored event, as the fold takes it.
+type Input struct {
+	SegmentRef
+
+	Source, ID string
+	Type       events.Type
+	Subject    string
+	Time       time.Time
+	Data       string
+	// Digest is equal for rows that repeat each other exactly.
+	Digest uint64
+}
+
+// Other is the witness that is neither daemon.
+const Other Daemon = "other"
+
+// WitnessOf says who speaks in a source of the form /clusters/NAME/PRODUCER, and for a NodeManager on which host, if it says.
+func WitnessOf(source string) (witness Daemon, host string) {
+	_, producer, _ := strings.Cut(strings.TrimPrefix(source, "/clusters/"), "/")
+	name, rest, _ := strings.Cut(producer, "/")
+	switch {
+	case producer == RM:
+		return RM, ""
+	case name != NM:
+		return Other, ""
+	}
+	host, _, _ = strings.Cut(rest, "/")
+	if unescaped, err := url.PathUnescape(host); err == nil {
+		host = unescaped
+	}
+	return NM, host
+}
+
+// BreakKind is what an event says about a break in the record of a cluster's RMs.
+type BreakKind string
+
+// The kinds of Break.
+const (
+	// BreakActivated has the number of live apps that the newly active RM recovered.
+	BreakActivated BreakKind = "activated"
+	// BreakRecovered has the hash of one of those apps' ids.
+	BreakRecovered BreakKind = "recovered"
+	// BreakLogLost is the end of a missing stretch of an RM's log.
+	BreakLogLost BreakKind = "log_lost"
+)
+
+// Break is one fact about a break. They are kept apart from the apps, because each can affect them all.
+type Break struct {
+	Cluster string    `column:"cluster"`
+	At      time.Time `column:"at"`
+	Kind    BreakKind `column:"kind"`
+	Number  uint64    `column:"number"`
+}
+
+// BreakTally adds up the distinct Breaks of one kind at one instant.
+type BreakTally struct {
+	Cluster string    `column:"cluster"`
+	At      time.Time `column:"at"`
+	Kind    BreakKind `column:"kind"`
+	Count   uint64    `column:"uniqExact(number)"`
+	Largest uint64    `column:"max(number)"`
+}
+
+// NodeInput is a NodeEvent with the number of its distinct copies.
+type NodeInput struct {
+	NodeEvent
+
+	Copies uint64 `column:"copies"`
+}
+
+// KeptRecovery is the type of the row that retention leaves in the event log for each app.recovered that it removes,
+// without which the activation would cease to count. Its id is the Break's number, and its time the activation's.
+const KeptRecovery events.Type = "yarntrail.internal.recovery"

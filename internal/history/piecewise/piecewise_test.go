@@ -1,0 +1,279 @@
+package piecewise_test
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"iter"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/internal/history/explain"
+	"github.com/yarntrail/yarntrail/internal/history/fold"
+	"github.com/yarntrail/yarntrail/internal/history/piecewise"
+	"github.com/yarntrail/yarntrail/test/workload"
+)
+
+// database is the store in memory. Each of its reads and inserts is one step, before which another collector may run.
+type database struct {
+	t          *testing.T
+	log        []history.Input
+	apps       map[string]history.AppRow
+	attempts   map[string]history.AttemptRow
+	containers map[string]history.ContainerRow
+	segments   map[string]history.SegmentRow
+	read       int
+}
+
+func newDatabase(t *testing.T) *database {
+	return &database{
+		t: t, apps: map[string]history.AppRow{}, attempts: map[string]history.AttemptRow{},
+		containers: map[string]history.ContainerRow{}, segments: map[string]history.SegmentRow{},
+	}
+}
+
+// connection is one collector's. step returns false once that has been killed.
+type connection struct {
+	*database
+
+	step func() bool
+}
+
+var errKilled = errors.New("killed")
+
+func (c connection) Counts(_ context.Context, apps []history.AppRef) (counts []history.SegmentCount, err error) {
+	if !c.step() {
+		return nil, errKilled
+	}
+	rows := map[history.SegmentRef]uint64{}
+	for _, e := range c.log {
+		if slices.Contains(apps, e.App) {
+			rows[e.SegmentRef]++
+		}
+	}
+	for ref, count := range rows {
+		counts = append(counts, history.SegmentCount{AppID: ref.App.ID, Cluster: ref.App.Cluster, Segment: ref.Segment, Rows: count})
+	}
+	return counts, nil
+}
+
+func (c connection) Summaries(context.Context, []history.AppRef, bool) ([]history.SegmentRow, error) {
+	if !c.step() {
+		return nil, errKilled
+	}
+	return slices.Collect(maps.Values(c.segments)), nil
+}
+
+// Inputs reads each segment in a step of its own, as happens to an app that is too large for one query.
+func (c connection) Inputs(_ context.Context, segments []history.SegmentRef, take func(*history.Input)) error {
+	for _, segment := range segments {
+		if !c.step() {
+			return errKilled
+		}
+		for _, e := range c.log {
+			if e.SegmentRef == segment {
+				c.read++
+				take(&e)
+			}
+		}
+	}
+	return nil
+}
+
+func keep[Row any](c connection, table map[string]Row, rows []Row, identify func(Row) (string, history.Version)) bool {
+	if !c.step() {
+		return false
+	}
+	for _, row := range rows {
+		key, now := identify(row)
+		_, before := identify(table[key])
+		if cmp.Or(cmp.Compare(now.Context, before.Context), cmp.Compare(now.Events, before.Events)) >= 0 {
+			table[key] = row
+		}
+	}
+	return true
+}
+
+func (c connection) write(_ context.Context, rows *history.Rows) error {
+	if keep(c, c.containers, rows.Containers, func(r history.ContainerRow) (string, history.Version) { return r.ID, r.Version }) &&
+		keep(c, c.segments, rows.Segments, func(r history.SegmentRow) (string, history.Version) { return fmt.Sprint(r.AppID, r.Segment), r.Version }) &&
+		keep(c, c.attempts, rows.Attempts, func(r history.AttemptRow) (string, history.Version) { return r.ID, r.Version }) &&
+		keep(c, c.apps, rows.Apps, func(r history.AppRow) (string, history.Version) { return r.ID, r.Version }) {
+		return nil
+	}
+	return errKilled
+}
+
+// collect inserts a batch and folds it.
+func (c connection) collect(batch []history.Input, breaks fold.Breaks) error {
+	changes := piecewise.Changes{}
+	for _, e := range batch {
+		one := piecewise.Changes{}
+		one.Of(e.App).Note(e.Type, history.PlaceOf(e.Subject))
+		changes.Merge(one)
+	}
+	c.log = append(c.log, batch...)
+	writer := piecewise.Writer{Log: c, Breaks: map[string]fold.Breaks{"c": breaks}, Write: c.write}
+	_, err := writer.Fold(c.t.Context(), changes)
+	return err
+}
+
+func (d *database) alone() connection { return connection{d, func() bool { return true }} }
+
+// merge drops repeats, as the server does when it likes.
+func (d *database) merge() {
+	seen := map[uint64]bool{}
+	d.log = slices.DeleteFunc(d.log, func(e history.Input) (repeat bool) {
+		repeat, seen[e.Digest] = seen[e.Digest], true
+		return repeat
+	})
+}
+
+var digestSeed = maphash.MakeSeed()
+
+func inputsOf(t *testing.T, all []events.Event) (inputs []history.Input, breaks fold.Breaks) {
+	var tallies []history.BreakTally
+	for _, e := range all {
+		data, err := json.Marshal(e.Data)
+		require.NoError(t, err)
+		place := history.PlaceOf(e.Subject)
+		input := history.Input{
+			SegmentRef: history.SegmentRef{App: history.AppRef{Cluster: "c", ID: place.App.String()}, Segment: place.Segment()},
+			Source:     string(e.Source), ID: e.ID, Type: e.Type, Subject: e.Subject, Time: e.Time, Data: string(data),
+		}
+		input.Digest = maphash.Comparable(digestSeed, input)
+		if b, is := fold.BreakOf(&input); is && b.Kind != history.BreakRecovered {
+			tallies = append(tallies, history.BreakTally{Cluster: "c", At: b.At, Kind: b.Kind, Count: 1})
+		}
+		if place.InApp {
+			inputs = append(inputs, input)
+		}
+	}
+	return inputs, fold.BreaksOf(tallies)["c"]
+}
+
+func (d *database) byApp() map[history.AppRef][]history.Input {
+	apps := map[history.AppRef][]history.Input{}
+	for _, e := range d.log {
+		apps[e.App] = append(apps[e.App], e)
+	}
+	return apps
+}
+
+var everything = piecewise.Want{Containers: []history.Segment{0}, Survey: true}
+
+// checkReads wants the same from summaries as from all events, whatever the writers are in the middle of.
+func (d *database) checkReads(breaks fold.Breaks) {
+	for ref, all := range d.byApp() {
+		want := piecewise.ReadWhole(ref, all, breaks, everything)
+		got, err := piecewise.Read(d.t.Context(), d.alone(), ref, breaks, everything)
+		require.NoError(d.t, err)
+		require.Equal(d.t, describe(d.t, want), describe(d.t, got), ref.ID)
+	}
+}
+
+func describe(t *testing.T, r *piecewise.Reading) string {
+	row, attempts := r.App.Records()
+	text, err := json.Marshal([]any{row, explain.NewDossier(row.App, attempts, &r.Survey)})
+	require.NoError(t, err)
+	return string(text)
+}
+
+func (d *database) checkRecords(breaks fold.Breaks) {
+	containers := 0
+	for ref, all := range d.byApp() {
+		want := piecewise.ReadWhole(ref, all, breaks, everything)
+		for _, c := range want.Containers {
+			require.Equal(d.t, c, d.containers[c.ID].Container)
+			containers++
+		}
+		if !want.App.Exists() {
+			continue
+		}
+		row, attempts := want.App.Records()
+		row.Version = d.apps[ref.ID].Version
+		require.Equal(d.t, row, d.apps[ref.ID])
+		for _, attempt := range attempts {
+			require.Equal(d.t, attempt, d.attempts[attempt.ID].Attempt)
+		}
+	}
+	require.Len(d.t, d.containers, containers)
+}
+
+func TestCollectorsThatRaceAndCrashLeaveTheRecordsOfAllEvents(t *testing.T) {
+	for seed := range uint64(60) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			d, random := newDatabase(t), rand.New(rand.NewPCG(seed, 2))
+			topic, breaks := inputsOf(t, workload.Chaos(seed, "c"))
+			random.Shuffle(len(topic), func(i, j int) { topic[i], topic[j] = topic[j], topic[i] })
+			type collector struct {
+				step func() (struct{}, bool)
+				kill func()
+			}
+			var running []collector
+			for steps := 0; len(topic) > 0 || len(running) > 0; steps++ {
+				if len(topic) > 0 && len(running) < 3 {
+					size := min(len(topic), 1+random.IntN(1<<random.IntN(6)))
+					batch := slices.Clone(topic[:size])
+					topic = topic[size:]
+					step, kill := iter.Pull(func(yield func(struct{}) bool) {
+						if (connection{d, func() bool { return yield(struct{}{}) }}).collect(batch, breaks) != nil {
+							topic = append(topic, batch...) // it was not committed
+						}
+					})
+					running = append(running, collector{step, kill})
+				}
+				// The first is slow, so that it writes what others have long replaced.
+				i := min(random.IntN(6), len(running)-1)
+				if _, more := running[i].step(); !more || random.IntN(80) == 0 {
+					running[i].kill()
+					running = slices.Delete(running, i, i+1)
+				}
+				if steps%150 == 149 {
+					d.checkReads(breaks)
+					d.merge()
+				}
+			}
+			d.checkRecords(breaks)
+			d.checkReads(breaks)
+		})
+	}
+}
+
+func TestAChangeToALargeAppReadsAndWritesLittle(t *testing.T) {
+	const containers = 5000
+	app := events.AppID{ClusterTimestamp: 1, Number: 1}
+	event := func(kind events.Type, number int64) events.Event {
+		id := events.ContainerID{Attempt: events.AttemptID{App: app, Number: 1}, Number: number}
+		return events.New(events.NMSource("c", "a"), kind, id.String(), "", workload.ChaosStart, nil)
+	}
+	all := []events.Event{events.New(events.RMSource("c"), events.AppRunning, app.String(), "", workload.ChaosStart, nil)}
+	for number := range int64(containers) {
+		all = append(all, event(events.ContainerStarted, number+1))
+	}
+	inputs, _ := inputsOf(t, append(all, event(events.ContainerFinished, 4000)))
+	d := newDatabase(t)
+	require.NoError(t, d.alone().collect(inputs[:len(all)], fold.Breaks{}))
+
+	written := d.containers
+	d.read, d.containers = 0, map[string]history.ContainerRow{}
+	require.NoError(t, d.alone().collect(inputs[len(all):], fold.Breaks{}))
+	require.Equal(t, 2*history.SegmentSize+1, d.read, "the head and one segment")
+	require.Len(t, d.containers, 1)
+	maps.Copy(written, d.containers)
+	d.containers = written
+	d.checkRecords(fold.Breaks{})
+
+	d.read = 0
+	d.checkReads(fold.Breaks{})
+	require.Equal(t, history.SegmentSize, d.read, "the head alone")
+}

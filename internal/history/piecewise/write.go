@@ -1,0 +1,160 @@
+package piecewise
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/internal/history/explain"
+	"github.com/yarntrail/yarntrail/internal/history/fold"
+)
+
+const (
+	// appsAtOnce keeps the list of ids in a query short.
+	appsAtOnce = 5000
+	// rowsToWrite is how many records gather before they are written.
+	rowsToWrite = 40_000
+)
+
+// Writer folds changed apps into rows.
+type Writer struct {
+	Log Log
+	// Epoch and Breaks, by cluster, must have been read before any event is.
+	Epoch  uint32
+	Breaks map[string]fold.Breaks
+	// Write stores rows, in the order of their fields. They are reused afterwards.
+	Write func(context.Context, *history.Rows) error
+
+	rows history.Rows
+	read uint64
+}
+
+// Fold writes all records that the changes can affect, and returns the number of events that it read.
+func (w *Writer) Fold(ctx context.Context, changes Changes) (read uint64, err error) {
+	w.read = 0
+	for apps := range slices.Chunk(slices.SortedFunc(maps.Keys(changes), compareApps), appsAtOnce) {
+		if err := w.foldSome(ctx, apps, changes); err != nil {
+			return 0, err
+		}
+	}
+	return w.read, w.flush(ctx)
+}
+
+func (w *Writer) foldSome(ctx context.Context, apps []history.AppRef, changes Changes) error {
+	found, err := outlines(ctx, w.Log, apps, func(app history.AppRef) bool { return !changes[app].Whole }, false)
+	if err != nil {
+		return err
+	}
+	var all []*segment
+	planned := make([][]*segment, len(found))
+	for i, o := range found {
+		change := changes[o.head.App]
+		planned[i] = o.upperWhere(func(s *segment) bool { return change.Whole || change.touched[s.Segment] != nil || unsummarized(s) })
+		all = append(append(all, &o.head), planned[i]...)
+	}
+	pieces := newStream(w.Log, all)
+	for i, o := range found {
+		if err := w.foldApp(ctx, o, changes[o.head.App], planned[i], pieces); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Writer) foldApp(ctx context.Context, o *outline, change *Change, upper []*segment, pieces *stream) error {
+	head, err := pieces.take(ctx, &o.head)
+	if err != nil {
+		return err
+	}
+	breaks := w.Breaks[o.head.App.Cluster]
+	app, inputs, err := o.setScene(ctx, w.Log, head, breaks)
+	if err != nil {
+		return err
+	}
+	version := history.Version{Epoch: w.Epoch, Rules: fold.Rules, Context: head.sceneInputs + breaks.Inputs}
+	// Any event can end such an app or bring it back, and so is an input of every container.
+	if app.MayBeDropped() && app.SeenByRM() {
+		change, upper, pieces, version.Events = &Change{Whole: true}, o.upper, newStream(w.Log, o.upper), inputs
+	}
+
+	for c := range app.Containers(&head.facts, change.touches) {
+		w.addContainer(c, versionOf(head, version))
+	}
+	w.read += head.inputs()
+	for _, s := range upper {
+		p, err := pieces.take(ctx, s)
+		if err != nil {
+			return err
+		}
+		s.sumUp(p, sceneOf(head, app))
+		if err := w.addSegment(ctx, app, s, p, change, versionOf(p, version)); err != nil {
+			return err
+		}
+	}
+	if len(upper) > 0 {
+		app, inputs = o.weigh(head, breaks)
+	}
+	version.Events = inputs
+	w.addApp(app, version)
+	return w.flushIfFull(ctx)
+}
+
+func versionOf(p *piece, least history.Version) history.Version {
+	least.Events = max(least.Events, p.inputs())
+	return least
+}
+
+func (w *Writer) addContainer(c history.Container, version history.Version) {
+	row := fold.RowOf(c)
+	row.Version = version
+	w.rows.Containers = append(w.rows.Containers, row)
+}
+
+func (w *Writer) addSegment(ctx context.Context, app *fold.App, s *segment, p *piece, change *Change, version history.Version) error {
+	var survey explain.Survey
+	for c := range app.Containers(&p.facts, everyContainer) {
+		if survey.Add(c); change.Whole || change.touches(history.PlaceOf(c.ID).Number) {
+			w.addContainer(c, version)
+		}
+	}
+	row, err := s.row(version, &survey)
+	if err != nil {
+		return err
+	}
+	w.rows.Segments = append(w.rows.Segments, row)
+	w.read += p.inputs()
+	return w.flushIfFull(ctx)
+}
+
+func (w *Writer) addApp(app *fold.App, version history.Version) {
+	if !app.Exists() {
+		return
+	}
+	row, attempts := app.Records()
+	row.Version = version
+	w.rows.Apps = append(w.rows.Apps, row)
+	for _, attempt := range attempts {
+		w.rows.Attempts = append(w.rows.Attempts, history.AttemptRow{Attempt: attempt, Version: version})
+	}
+}
+
+func (w *Writer) flushIfFull(ctx context.Context) error {
+	if len(w.rows.Containers)+len(w.rows.Segments)+len(w.rows.Attempts)+len(w.rows.Apps) < rowsToWrite {
+		return nil
+	}
+	return w.flush(ctx)
+}
+
+func (w *Writer) flush(ctx context.Context) error {
+	err := w.Write(ctx, &w.rows)
+	w.rows = history.Rows{
+		Containers: emptied(w.rows.Containers), Segments: emptied(w.rows.Segments), Attempts: emptied(w.rows.Attempts), Apps: emptied(w.rows.Apps),
+	}
+	return err
+}
+
+func emptied[T any](rows []T) []T {
+	clear(rows)
+	return rows[:0]
+}

@@ -1,0 +1,112 @@
+package history
+
+import "time"
+
+// Version decides between two rows of one record: the later field counts only if the earlier ones are equal.
+// Inputs only grow, so a writer that read fewer of them loses, however late it writes.
+type Version struct {
+	// Epoch grows with each deletion and each refold, after which counts are no longer comparable.
+	Epoch uint32
+	Rules uint16
+	// Context counts the inputs that all of an app's containers depend on, and Events the record's own.
+	Context, Events uint64
+}
+
+// Life is how sure it is that no more will happen to an app. Retention goes by it.
+type Life string
+
+// The lives of an app.
+const (
+	LifeRunning Life = "running"
+	// LifeEnded apps have an end state on record.
+	LifeEnded Life = "ended"
+	// LifePresumedEnded apps are over unless events are still to come, such as an abandoned one.
+	LifePresumedEnded Life = "presumed_ended"
+	// LifeUnknown apps have no state, and an end for every container.
+	LifeUnknown Life = "unknown"
+	// LifeUnknownHolding apps have no state, and a container without an end.
+	LifeUnknownHolding Life = "unknown_holding"
+)
+
+// EndOfTime is later than any event, and within what the store can compare.
+var EndOfTime = time.Date(2250, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// AppRow is an app with what the store needs to find it, so that SQL has nothing to work out.
+type AppRow struct {
+	App
+
+	Version Version   `column:"version"`
+	Job     *string   `column:"job"`
+	Listed  time.Time `column:"listed_at"`
+	// ActiveFrom and ActiveUntil enclose the app and all its containers. The end is EndOfTime while one may be live.
+	ActiveFrom  time.Time `column:"active_from"`
+	ActiveUntil time.Time `column:"active_until"`
+	Life        Life      `column:"life"`
+	// Open says that a break in the RMs' record could change the app or an attempt.
+	Open bool `column:"open"`
+}
+
+// AttemptRow is an attempt as it is stored.
+type AttemptRow struct {
+	Attempt
+
+	Version Version `column:"version"`
+}
+
+// ContainerRow is a container as it is stored.
+type ContainerRow struct {
+	Container
+
+	Version      Version   `column:"version"`
+	Listed       time.Time `column:"listed_at"`
+	Over         time.Time `column:"over_at"`
+	SuspectsNode bool      `column:"suspects_node"`
+}
+
+// NodeRow is a node as it is stored. The status of its publisher moves with the clock, and is not.
+type NodeRow struct {
+	NodeState
+
+	Version Version `column:"version"`
+}
+
+// SegmentRow sums up a segment other than the head, so that its app can be folded without it.
+type SegmentRow struct {
+	AppID   string  `column:"app_id"`
+	Cluster string  `column:"cluster"`
+	Segment Segment `column:"segment"`
+	Version Version `column:"version"`
+	// Inputs is the number of distinct events that it sums up.
+	Inputs uint64 `column:"inputs"`
+	// Totals and Survey are JSON that only the same version of the rules reads.
+	Totals string `column:"totals"`
+	Survey string `column:"survey"`
+}
+
+// SegmentCount is the number of rows that a segment has in the event log, repeats included.
+type SegmentCount struct {
+	AppID   string  `column:"app_id"`
+	Cluster string  `column:"cluster"`
+	Segment Segment `column:"segment"`
+	Rows    uint64  `column:"count()"`
+}
+
+// Rows is what a fold gives the store.
+type Rows struct {
+	Containers []ContainerRow
+	Segments   []SegmentRow
+	Attempts   []AttemptRow
+	Apps       []AppRow
+	Nodes      []NodeRow
+}
+
+// RefoldProgress is how far a refold of all apps has got, in the order of the event log.
+type RefoldProgress struct {
+	Epoch uint32 `column:"epoch"`
+	// Step is zero before the refold has begun.
+	Step     uint64 `column:"step"`
+	LastApp  string `column:"last_app"`
+	Events   uint64 `column:"events"`
+	Finished bool   `column:"finished"`
+	Worker   string `column:"worker"`
+}

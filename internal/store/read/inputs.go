@@ -1,0 +1,126 @@
+package read
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/history"
+)
+
+// ofApps selects the rows of some apps. Those of the same id in another of the clusters come too.
+func (q *query) ofApps(apps []history.AppRef) *query {
+	var ids, clusters []string
+	for _, app := range apps {
+		if ids = append(ids, app.ID); !slices.Contains(clusters, app.Cluster) {
+			clusters = append(clusters, app.Cluster)
+		}
+	}
+	return q.where("app_id IN ? AND cluster IN ?", slices.Compact(ids), clusters)
+}
+
+// Counts returns how many rows each segment of some apps has in the event log.
+func (s *Reader) Counts(ctx context.Context, apps []history.AppRef) ([]history.SegmentCount, error) {
+	counts, err := all[history.SegmentCount](ctx, s, from("event_log").ofApps(apps).then("GROUP BY app_id, cluster, segment"))
+	wanted := map[history.AppRef]bool{}
+	for _, app := range apps {
+		wanted[app] = true
+	}
+	return slices.DeleteFunc(counts, func(c history.SegmentCount) bool { return !wanted[history.AppRef{Cluster: c.Cluster, ID: c.AppID}] }), err
+}
+
+// Summaries returns the stored rows of some apps' segments.
+func (s *Reader) Summaries(ctx context.Context, apps []history.AppRef, surveys bool) ([]history.SegmentRow, error) {
+	if surveys {
+		return all[history.SegmentRow](ctx, s, from("segment_records FINAL").ofApps(apps))
+	}
+	return all[history.SegmentRow](ctx, s, from("(SELECT * REPLACE '' AS survey FROM segment_records FINAL)").ofApps(apps))
+}
+
+// Inputs hands over the events of some segments, in any order, and perhaps those of their namesakes in other clusters.
+func (s *Reader) Inputs(ctx context.Context, segments []history.SegmentRef, take func(*history.Input)) error {
+	apps, ids, numbers := make([]history.AppRef, len(segments)), make([]string, len(segments)), make([]uint32, len(segments))
+	for i, segment := range segments {
+		apps[i], ids[i], numbers[i] = segment.App, segment.App.ID, uint32(segment.Segment)
+	}
+	// The indexes can use the first two conditions, and only the last is exact.
+	q := from("event_log").ofApps(apps).where("segment IN ?", slices.Compact(slices.Sorted(slices.Values(numbers))))
+	if slices.Max(numbers) > 0 {
+		q.where("(app_id, segment) IN arrayZip(?, ?)", ids, numbers)
+	}
+	return s.scanInputs(ctx, q, take)
+}
+
+// InputsOfApp returns an app's events in every cluster that has it and does not hide it, up to a limit.
+func (s *Reader) InputsOfApp(ctx context.Context, key AppKey, limit int) (inputs []history.Input, err error) {
+	q := visibleEvents(key).then("LIMIT " + strconv.Itoa(limit))
+	err = s.scanInputs(ctx, q, func(e *history.Input) { inputs = append(inputs, *e) })
+	return inputs, err
+}
+
+// ClustersOfApp returns the clusters that have events of an app and do not hide it.
+func (s *Reader) ClustersOfApp(ctx context.Context, key AppKey) ([]string, error) {
+	return texts(ctx, s, "DISTINCT toString(cluster)", visibleEvents(key))
+}
+
+func visibleEvents(key AppKey) *query {
+	id := key.ID.String()
+	return from("event_log").where("app_id = ? AND cluster GLOBAL NOT IN (SELECT cluster FROM hidden_apps WHERE app_id = ?)", id, id).
+		whereGiven("cluster = ?", key.Cluster)
+}
+
+// InputsOfTypes hands over all events of some types. It may read the whole log, and so has no time limit.
+func (s *Reader) InputsOfTypes(ctx context.Context, types []events.Type, take func(*history.Input)) error {
+	names := make([]string, len(types))
+	for i, t := range types {
+		names[i] = string(t)
+	}
+	return s.scanInputs(ctx, from("event_log").where("type IN ?", names).patiently(), take)
+}
+
+// HiddenInputs hands over the events of a type about the apps that a round of retention has hidden.
+func (s *Reader) HiddenInputs(ctx context.Context, round int64, kind events.Type, take func(*history.Input)) error {
+	return s.scanInputs(ctx, from("event_log").where("type = ?", string(kind)).hiddenIn(round).patiently(), take)
+}
+
+func (q *query) hiddenIn(round int64) *query {
+	return q.where("(app_id, cluster) GLOBAL IN (SELECT app_id, cluster FROM hidden_apps WHERE round = ?)", round)
+}
+
+// scanInputs does without reflection, because every event is read at least once.
+func (s *Reader) scanInputs(ctx context.Context, q *query, take func(*history.Input)) error {
+	const columns = "app_id, toString(cluster), segment, source, id, toString(type), subject, toUnixTimestamp64Milli(time), data, " +
+		"cityHash64(source, id, type, subject, time, data, attributes)"
+	var (
+		e      history.Input
+		millis int64
+	)
+	cells := []any{&e.App.ID, &e.App.Cluster, (*uint32)(&e.Segment), &e.Source, &e.ID, (*string)(&e.Type), &e.Subject, &millis, &e.Data, &e.Digest}
+	q.blockRows = 8192
+	return s.Select(ctx, q.statement(columns), func(rows driver.Rows) (bool, error) {
+		if err := rows.Scan(cells...); err != nil {
+			return false, err
+		}
+		e.Time = time.UnixMilli(millis).UTC()
+		take(&e)
+		return true, nil
+	})
+}
+
+// Breaks adds up what is known of the breaks in a cluster's record. An empty cluster means all.
+func (s *Reader) Breaks(ctx context.Context, cluster string) ([]history.BreakTally, error) {
+	return all[history.BreakTally](ctx, s, from("rm_breaks").whereGiven("cluster = ?", cluster).then("GROUP BY cluster, at, kind"))
+}
+
+// NodeInputs hands over the events about some nodes of a cluster, or with no ids about all its nodes.
+func (s *Reader) NodeInputs(ctx context.Context, cluster string, ids []string, take func(history.NodeInput)) error {
+	q := from("node_inputs").where("cluster = ?", cluster).whereGiven("node IN ?", ids).patiently()
+	return scan(ctx, s, q, func(e history.NodeInput) bool {
+		take(e)
+		return true
+	})
+}

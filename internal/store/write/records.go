@@ -1,0 +1,81 @@
+package write
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/columns"
+)
+
+// Records stores rows. An app comes last, so that a list shows none whose parts are still to come.
+func Records(ctx context.Context, s *store.Store, rows *history.Rows) error {
+	err := insertRecords(ctx, s, "container_records", rows.Containers)
+	if err == nil {
+		err = insertRecords(ctx, s, "segment_records", rows.Segments)
+	}
+	if err == nil {
+		err = insertRecords(ctx, s, "attempt_records", rows.Attempts)
+	}
+	if err == nil {
+		err = insertRecords(ctx, s, "app_records", rows.Apps)
+	}
+	if err == nil {
+		err = insertRecords(ctx, s, "node_records", rows.Nodes)
+	}
+	return err
+}
+
+// Breaks adds to the index of breaks. Their events must be in the log already.
+func Breaks(ctx context.Context, s *store.Store, breaks []history.Break) error {
+	return insertRecords(ctx, s, "rm_breaks", breaks)
+}
+
+// Epoch begins an epoch.
+func Epoch(ctx context.Context, s *store.Store, number uint32, rules uint16, refold bool) error {
+	type row struct {
+		Epoch  uint32 `column:"epoch"`
+		Rules  uint16 `column:"rules"`
+		Refold bool   `column:"refold"`
+	}
+	return insertRecords(ctx, s, "fold_epochs", []row{{number, rules, refold}})
+}
+
+// RefoldProgress notes how far a refold has got.
+func RefoldProgress(ctx context.Context, s *store.Store, progress history.RefoldProgress) error {
+	return insertRecords(ctx, s, "refolds", []history.RefoldProgress{progress})
+}
+
+func insertRecords[T any](ctx context.Context, s *store.Store, table string, records []T) error {
+	if len(records) == 0 {
+		return nil
+	}
+	if err := sendRecords(clickhouse.Context(ctx, clickhouse.WithSettings(insertSettings)), s, table, records); err != nil {
+		return fmt.Errorf("insert into %s: %w", table, err)
+	}
+	return nil
+}
+
+func sendRecords[T any](ctx context.Context, s *store.Store, table string, records []T) error {
+	all := columns.Of[T]()
+	batch, err := s.Conn().PrepareBatch(ctx, "INSERT INTO "+table+" ("+columns.Names(all)+")")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = batch.Close() }()
+	for block := range slices.Chunk(records, blockRows) {
+		for i, column := range all {
+			if err := batch.Column(i).Append(columns.Gather(column, block)); err != nil {
+				return err
+			}
+		}
+		if err := batch.Flush(); err != nil {
+			return err
+		}
+	}
+	return batch.Send()
+}

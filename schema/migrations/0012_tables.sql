@@ -1,0 +1,286 @@
+-- Every event, once per distinct copy. All other tables of history can be made again from this one.
+--
+-- Keys start with the app, because users come with an id alone, and with its length, because as
+-- text _1234 sorts between _12339 and _12340, which would mix old and new apps in every granule.
+CREATE TABLE IF NOT EXISTS event_log
+(
+    app_id     String CODEC(ZSTD(1)),
+    cluster    LowCardinality(String),
+    source     String CODEC(ZSTD(1)),
+    id         String CODEC(ZSTD(1)),
+    type       LowCardinality(String) CODEC(ZSTD(1)),
+    subject    String CODEC(ZSTD(1)),
+    time       DateTime64(3, 'UTC') CODEC(Delta, ZSTD(1)),
+    data       String CODEC(ZSTD(1)),
+    attributes String CODEC(ZSTD(1))
+)
+ENGINE = ReplacingMergeTree
+PRIMARY KEY (length(app_id), app_id)
+ORDER BY (length(app_id), app_id, cluster, id, source, type, subject, time, data, attributes)
+SETTINGS index_granularity = 1024, fsync_after_insert = 1, fsync_part_directory = 1;
+
+-- Collectors give each event's history.Segment. The default is for rows that are older than the column, or were inserted by hand.
+ALTER TABLE event_log ADD COLUMN IF NOT EXISTS segment UInt32
+DEFAULT if(app_id != '' AND startsWith(subject, 'container_'), intDiv(toUInt64OrZero(splitByChar('_', subject)[-1]), 256), 0) CODEC(ZSTD(1));
+
+ALTER TABLE event_log ADD INDEX IF NOT EXISTS by_segment segment TYPE minmax GRANULARITY 1;
+
+CREATE TABLE IF NOT EXISTS reject_log
+(
+    topic     LowCardinality(String),
+    partition Int32,
+    offset    Int64,
+    time      DateTime64(3, 'UTC'),
+    reason    String CODEC(ZSTD(1)),
+    key       String CODEC(ZSTD(1)),
+    value     String CODEC(ZSTD(1)),
+    headers   Array(Array(String)) CODEC(ZSTD(1))
+)
+ENGINE = ReplacingMergeTree
+ORDER BY (time, topic, partition, offset)
+SETTINGS index_granularity = 1024, fsync_after_insert = 1, fsync_part_directory = 1;
+
+-- Heartbeats are not history: only the latest of each publisher is kept, and none is in event_log.
+CREATE TABLE IF NOT EXISTS heartbeats
+(
+    cluster LowCardinality(String),
+    origin  Enum8('other' = 0, 'nm' = 1, 'rm' = 2),
+    host    String,
+    log     String DEFAULT JSONExtractString(data, 'log'),
+    time    DateTime64(3, 'UTC'),
+    data    String CODEC(ZSTD(1))
+)
+ENGINE = ReplacingMergeTree(time)
+ORDER BY (cluster, origin, host, log);
+
+-- The records, as internal/history has them. Of two rows of one record, the higher history.Version counts.
+-- An app's waits are arrays in its row, because a later event can make one vanish.
+CREATE TABLE IF NOT EXISTS app_records
+(
+    app_id                      String CODEC(ZSTD(1)),
+    cluster                     LowCardinality(String),
+    name                        Nullable(String) CODEC(ZSTD(1)),
+    user                        Nullable(String) CODEC(ZSTD(1)),
+    queue                       Nullable(String) CODEC(ZSTD(1)),
+    type                        Nullable(String) CODEC(ZSTD(1)),
+    tags                        Array(String) CODEC(ZSTD(1)),
+    tags_known                  Bool CODEC(ZSTD(1)),
+    state                       Nullable(String) CODEC(ZSTD(1)),
+    final_status                Nullable(String) CODEC(ZSTD(1)),
+    submitted_at                Nullable(DateTime64(3, 'UTC')) CODEC(Delta(8), ZSTD(1)),
+    started_at                  Nullable(DateTime64(3, 'UTC')) CODEC(Delta(8), ZSTD(1)),
+    finished_at                 Nullable(DateTime64(3, 'UTC')) CODEC(Delta(8), ZSTD(1)),
+    abandoned_at                Nullable(DateTime64(3, 'UTC')) CODEC(Delta(8), ZSTD(1)),
+    first_seen_at               DateTime64(3, 'UTC') CODEC(Delta(8), ZSTD(1)),
+    last_seen_at                DateTime64(3, 'UTC') CODEC(Delta(8), ZSTD(1)),
+    diagnostics                 Nullable(String) CODEC(ZSTD(1)),
+    tracking_url                Nullable(String) CODEC(ZSTD(1)),
+    attempts                    Nullable(UInt64) CODEC(ZSTD(1)),
+    counted_failures            Nullable(UInt64) CODEC(ZSTD(1)),
+    max_attempts                Nullable(UInt32) CODEC(ZSTD(1)),
+    validity_interval_ms        Nullable(UInt64) CODEC(ZSTD(1)),
+    memory_seconds              Nullable(UInt64) CODEC(ZSTD(1)),
+    vcore_seconds               Nullable(UInt64) CODEC(ZSTD(1)),
+    preempted_memory_seconds    Nullable(UInt64) CODEC(ZSTD(1)),
+    preempted_vcore_seconds     Nullable(UInt64) CODEC(ZSTD(1)),
+    seen_by                     Array(String) CODEC(ZSTD(1)),
+    complete                    Nullable(Bool) CODEC(ZSTD(1)),
+    wait_attempt_id             Array(String) CODEC(ZSTD(1)),
+    wait_reason                 Array(String) CODEC(ZSTD(1)),
+    wait_since                  Array(DateTime64(3, 'UTC')) CODEC(ZSTD(1)),
+    wait_until                  Array(Nullable(DateTime64(3, 'UTC'))) CODEC(ZSTD(1)),
+    wait_text                   Array(Nullable(String)) CODEC(ZSTD(1)),
+    wait_am_request_mb          Array(Nullable(UInt64)) CODEC(ZSTD(1)),
+    wait_am_request_vcores      Array(Nullable(UInt64)) CODEC(ZSTD(1)),
+    wait_queue_am_limit_mb      Array(Nullable(UInt64)) CODEC(ZSTD(1)),
+    wait_queue_am_used_mb       Array(Nullable(UInt64)) CODEC(ZSTD(1)),
+    wait_user_am_limit_mb       Array(Nullable(UInt64)) CODEC(ZSTD(1)),
+    wait_partition              Array(Nullable(String)) CODEC(ZSTD(1)),
+    wait_partition_mb           Array(Nullable(UInt64)) CODEC(ZSTD(1)),
+    wait_queue_capacity_percent Array(Nullable(Float64)) CODEC(ZSTD(1)),
+    wait_queue_used_percent     Array(Nullable(Float64)) CODEC(ZSTD(1)),
+    wait_queue_max_percent      Array(Nullable(Float64)) CODEC(ZSTD(1)),
+    wait_queue_max_mb           Array(Nullable(UInt64)) CODEC(ZSTD(1)),
+    wait_node                   Array(Nullable(String)) CODEC(ZSTD(1)),
+    wait_node_available_mb      Array(Nullable(UInt64)) CODEC(ZSTD(1)),
+    job                         Nullable(String) CODEC(ZSTD(1)),
+    listed_at                   DateTime64(3, 'UTC') CODEC(Delta(8), ZSTD(1)),
+    active_from                 DateTime64(3, 'UTC') CODEC(Delta(8), ZSTD(1)),
+    active_until                DateTime64(3, 'UTC') CODEC(Delta(8), ZSTD(1)),
+    life                        String CODEC(ZSTD(1)),
+    open                        Bool CODEC(ZSTD(1)),
+    folded_at                   DateTime('UTC') DEFAULT now() CODEC(ZSTD(1)),
+    version                     UInt128 CODEC(ZSTD(1)),
+    INDEX by_time (listed_at, active_from, active_until) TYPE minmax GRANULARITY 1
+)
+ENGINE = ReplacingMergeTree(version)
+PRIMARY KEY (length(app_id), app_id)
+ORDER BY (length(app_id), app_id, cluster)
+SETTINGS index_granularity = 1024, fsync_after_insert = 1, fsync_part_directory = 1;
+
+CREATE TABLE IF NOT EXISTS attempt_records
+(
+    id                         String CODEC(ZSTD(1)),
+    cluster                    LowCardinality(String),
+    app_id                     String CODEC(ZSTD(1)),
+    number                     UInt32 CODEC(ZSTD(1)),
+    state                      Nullable(String) CODEC(ZSTD(1)),
+    am_container_id            Nullable(String) CODEC(ZSTD(1)),
+    am_node                    Nullable(String) CODEC(ZSTD(1)),
+    unmanaged                  Nullable(Bool) CODEC(ZSTD(1)),
+    am_exit_status             Nullable(Int32) CODEC(ZSTD(1)),
+    counts_toward_max_attempts Nullable(Bool) CODEC(ZSTD(1)),
+    timed_out                  Bool CODEC(ZSTD(1)),
+    launch_failed              Bool CODEC(ZSTD(1)),
+    diagnostics                Nullable(String) CODEC(ZSTD(1)),
+    created_at                 Nullable(DateTime64(3, 'UTC')) CODEC(Delta(8), ZSTD(1)),
+    launched_at                Nullable(DateTime64(3, 'UTC')) CODEC(Delta(8), ZSTD(1)),
+    registered_at              Nullable(DateTime64(3, 'UTC')) CODEC(Delta(8), ZSTD(1)),
+    finished_at                Nullable(DateTime64(3, 'UTC')) CODEC(Delta(8), ZSTD(1)),
+    allocated_containers       Nullable(UInt64) CODEC(ZSTD(1)),
+    recorded_containers        UInt64 CODEC(ZSTD(1)),
+    complete                   Nullable(Bool) CODEC(ZSTD(1)),
+    memory_seconds             Nullable(UInt64) CODEC(ZSTD(1)),
+    vcore_seconds              Nullable(UInt64) CODEC(ZSTD(1)),
+    inferred                   Array(String) CODEC(ZSTD(1)),
+    version                    UInt128 CODEC(ZSTD(1))
+)
+ENGINE = ReplacingMergeTree(version)
+PRIMARY KEY (length(app_id), app_id)
+ORDER BY (length(app_id), app_id, cluster, number)
+SETTINGS index_granularity = 1024, fsync_after_insert = 1, fsync_part_directory = 1;
+
+CREATE TABLE IF NOT EXISTS container_records
+(
+    id                String CODEC(ZSTD(1)),
+    cluster           LowCardinality(String),
+    app_id            String CODEC(ZSTD(1)),
+    attempt_id        String CODEC(ZSTD(1)),
+    user              Nullable(String) CODEC(ZSTD(1)),
+    queue             Nullable(String) CODEC(ZSTD(1)),
+    node              Nullable(String) CODEC(ZSTD(1)),
+    host              Nullable(String) CODEC(ZSTD(1)),
+    is_am             Nullable(Bool) CODEC(ZSTD(1)),
+    started           Nullable(Bool) CODEC(ZSTD(1)),
+    outcome           Nullable(String) CODEC(ZSTD(1)),
+    exit_status       Nullable(Int32) CODEC(ZSTD(1)),
+    process_exit_code Nullable(Int32) CODEC(ZSTD(1)),
+    diagnostics       Nullable(String) CODEC(ZSTD(1)),
+    memory_mb         Nullable(UInt32) CODEC(ZSTD(1)),
+    vcores            Nullable(UInt32) CODEC(ZSTD(1)),
+    allocated_at      Nullable(DateTime64(3, 'UTC')) CODEC(Delta(8), ZSTD(1)),
+    started_at        Nullable(DateTime64(3, 'UTC')) CODEC(Delta(8), ZSTD(1)),
+    finished_at       Nullable(DateTime64(3, 'UTC')) CODEC(Delta(8), ZSTD(1)),
+    first_seen_at     DateTime64(3, 'UTC') CODEC(Delta(8), ZSTD(1)),
+    last_seen_at      DateTime64(3, 'UTC') CODEC(Delta(8), ZSTD(1)),
+    ended_from        Nullable(String) CODEC(ZSTD(1)),
+    nm_outcome        Nullable(String) CODEC(ZSTD(1)),
+    nm_exit_status    Nullable(Int32) CODEC(ZSTD(1)),
+    nm_diagnostics    Nullable(String) CODEC(ZSTD(1)),
+    peak_memory_mb    Nullable(UInt32) CODEC(ZSTD(1)),
+    mean_memory_mb    Nullable(UInt32) CODEC(ZSTD(1)),
+    peak_cpu_percent  Nullable(UInt32) CODEC(ZSTD(1)),
+    mean_cpu_percent  Nullable(UInt32) CODEC(ZSTD(1)),
+    seen_by           Array(String) CODEC(ZSTD(1)),
+    inferred          Array(String) CODEC(ZSTD(1)),
+    listed_at         DateTime64(3, 'UTC') CODEC(Delta(8), ZSTD(1)),
+    over_at           DateTime64(3, 'UTC') CODEC(Delta(8), ZSTD(1)),
+    suspects_node     Bool CODEC(ZSTD(1)),
+    version           UInt128 CODEC(ZSTD(1)),
+    INDEX by_time (listed_at, over_at) TYPE minmax GRANULARITY 4
+)
+ENGINE = ReplacingMergeTree(version)
+ORDER BY (length(app_id), app_id, cluster, id)
+SETTINGS index_granularity = 1024, fsync_after_insert = 1, fsync_part_directory = 1;
+
+CREATE TABLE IF NOT EXISTS node_records
+(
+    id            String CODEC(ZSTD(1)),
+    host          String CODEC(ZSTD(1)),
+    cluster       LowCardinality(String),
+    state         Nullable(String) CODEC(ZSTD(1)),
+    state_since   Nullable(DateTime64(3, 'UTC')) CODEC(Delta(8), ZSTD(1)),
+    health_report Nullable(String) CODEC(ZSTD(1)),
+    memory_mb     Nullable(UInt32) CODEC(ZSTD(1)),
+    vcores        Nullable(UInt32) CODEC(ZSTD(1)),
+    first_seen_at DateTime64(3, 'UTC') CODEC(Delta(8), ZSTD(1)),
+    last_seen_at  DateTime64(3, 'UTC') CODEC(Delta(8), ZSTD(1)),
+    version       UInt128 CODEC(ZSTD(1))
+)
+ENGINE = ReplacingMergeTree(version)
+ORDER BY (cluster, id)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1;
+
+CREATE TABLE IF NOT EXISTS segment_records
+(
+    app_id  String CODEC(ZSTD(1)),
+    cluster LowCardinality(String),
+    segment UInt32 CODEC(ZSTD(1)),
+    inputs  UInt64 CODEC(ZSTD(1)),
+    totals  String CODEC(ZSTD(1)),
+    survey  String CODEC(ZSTD(1)),
+    version UInt128 CODEC(ZSTD(1))
+)
+ENGINE = ReplacingMergeTree(version)
+ORDER BY (length(app_id), app_id, cluster, segment)
+SETTINGS index_granularity = 256, fsync_after_insert = 1, fsync_part_directory = 1;
+
+-- An index of the events that say when an RM became active, what it recovered, and where its log is missing.
+CREATE TABLE IF NOT EXISTS rm_breaks
+(
+    cluster LowCardinality(String),
+    at      DateTime64(3, 'UTC'),
+    kind    LowCardinality(String),
+    number  UInt64
+)
+ENGINE = ReplacingMergeTree
+ORDER BY (cluster, at, kind, number)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1;
+
+-- Each deletion and each refold begins an epoch, whose rows replace all earlier ones.
+CREATE TABLE IF NOT EXISTS fold_epochs
+(
+    epoch  UInt32,
+    rules  UInt16,
+    refold Bool
+)
+ENGINE = ReplacingMergeTree
+ORDER BY (epoch, rules, refold)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1;
+
+-- How far each refold has got, and who is at it.
+CREATE TABLE IF NOT EXISTS refolds
+(
+    epoch    UInt32,
+    step     UInt64,
+    last_app String,
+    events   UInt64,
+    finished Bool,
+    worker   String,
+    at       DateTime64(3, 'UTC') DEFAULT now64(3)
+)
+ENGINE = ReplacingMergeTree(step)
+ORDER BY epoch
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1;
+
+-- The apps that are being deleted, by the round of retention, or 0 with their cluster. A row without an app hides them all.
+CREATE TABLE IF NOT EXISTS hidden_apps
+(
+    app_id  String CODEC(ZSTD(1)),
+    cluster LowCardinality(String),
+    round   Int64 CODEC(ZSTD(1))
+)
+ENGINE = ReplacingMergeTree
+ORDER BY (length(app_id), app_id, cluster, round)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1;
+
+-- The apps that were deleted, whose rows of any earlier epoch are void. A row without an app stands for its whole cluster.
+CREATE TABLE IF NOT EXISTS removed_apps
+(
+    app_id  String CODEC(ZSTD(1)),
+    cluster LowCardinality(String),
+    epoch   UInt32 CODEC(ZSTD(1))
+)
+ENGINE = ReplacingMergeTree(epoch)
+ORDER BY (length(app_id), app_id, cluster)
+SETTINGS fsync_after_insert = 1, fsync_part_directory = 1;

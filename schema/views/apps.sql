@@ -1,0 +1,35 @@
+CREATE OR REPLACE VIEW apps
+(
+    id                       String                         COMMENT 'Application id.',
+    cluster                  LowCardinality(String)         COMMENT 'Name of the cluster.',
+    name                     Nullable(String)               COMMENT 'Name that the submitter gave.',
+    user                     Nullable(String)               COMMENT 'User who submitted it.',
+    queue                    Nullable(String)               COMMENT 'Its last queue.',
+    type                     Nullable(String)               COMMENT 'Application type, such as MAPREDUCE or SPARK.',
+    tags                     Array(String)                  COMMENT 'Its tags. Empty if it has none or they are unknown.',
+    tags_known               Bool                           COMMENT 'Whether the tags are known, since an array cannot be null.',
+    state                    Nullable(String)               COMMENT 'SUBMITTED, ACCEPTED, RUNNING, FINISHED, FAILED, KILLED, or ABANDONED if a newly active RM did not recover it.',
+    final_status             Nullable(String)               COMMENT 'Result that the AM reported. A FINISHED app can have FAILED.',
+    submitted_at             Nullable(DateTime64(3, 'UTC')) COMMENT 'When the RM received it.',
+    started_at               Nullable(DateTime64(3, 'UTC')) COMMENT 'When it first became RUNNING.',
+    finished_at              Nullable(DateTime64(3, 'UTC')) COMMENT 'When it ended. Null for an abandoned app.',
+    abandoned_at             Nullable(DateTime64(3, 'UTC')) COMMENT 'When the RM that did not recover it became active.',
+    first_seen_at            DateTime64(3, 'UTC')           COMMENT 'Time of its first event.',
+    last_seen_at             DateTime64(3, 'UTC')           COMMENT 'Time of its last event.',
+    diagnostics              Nullable(String)               COMMENT 'What the RM said about its end.',
+    tracking_url             Nullable(String)               COMMENT 'Last tracking URL.',
+    attempts                 Nullable(UInt64)               COMMENT 'Number of its recorded attempts. Null if there is none and its submission was not seen.',
+    counted_failures         Nullable(UInt64)               COMMENT 'Failed attempts that YARN holds against it. Null if an attempt or its exit status is missing.',
+    max_attempts             Nullable(UInt32)               COMMENT 'Counted failures after which YARN gives up. The RM says so only once an attempt fails.',
+    validity_interval_ms     Nullable(UInt64)               COMMENT 'Failures older than this no longer count toward max_attempts.',
+    memory_seconds           Nullable(UInt64)               COMMENT 'Megabyte-seconds, as the RM charged them.',
+    vcore_seconds            Nullable(UInt64)               COMMENT 'Vcore-seconds, as the RM charged them.',
+    preempted_memory_seconds Nullable(UInt64)               COMMENT 'Megabyte-seconds of containers that were preempted.',
+    preempted_vcore_seconds  Nullable(UInt64)               COMMENT 'Vcore-seconds of containers that were preempted.',
+    seen_by                  Array(String)                  COMMENT 'Daemons that spoke of it: rm, nm.'
+) AS
+SELECT
+    app_id AS id, cluster, name, user, queue, type, tags, tags_known, state, final_status, submitted_at, started_at, finished_at,
+    abandoned_at, first_seen_at, last_seen_at, diagnostics, tracking_url, attempts, counted_failures, max_attempts,
+    validity_interval_ms, memory_seconds, vcore_seconds, preempted_memory_seconds, preempted_vcore_seconds, seen_by
+FROM visible_apps
