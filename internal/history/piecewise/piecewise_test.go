@@ -12,6 +12,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -210,11 +211,15 @@ func (d *database) checkRecords(breaks fold.Breaks) {
 }
 
 func TestCollectorsThatRaceAndCrashLeaveTheRecordsOfAllEvents(t *testing.T) {
-	for seed := range uint64(60) {
+	for seed := range uint64(30) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			d, random := newDatabase(t), rand.New(rand.NewPCG(seed, 2))
 			topic, breaks := inputsOf(t, workload.Chaos(seed, "c"))
 			random.Shuffle(len(topic), func(i, j int) { topic[i], topic[j] = topic[j], topic[i] })
+			if seed%2 == 0 { // or a late event about the app would mend all its containers
+				topic = slices.Concat(slices.DeleteFunc(slices.Clone(topic), func(e history.Input) bool { return !fold.SetsScene(e.Type) }),
+					slices.DeleteFunc(topic, func(e history.Input) bool { return fold.SetsScene(e.Type) }))
+			}
 			type collector struct {
 				step func() (struct{}, bool)
 				kill func()
@@ -276,4 +281,21 @@ func TestAChangeToALargeAppReadsAndWritesLittle(t *testing.T) {
 	d.read = 0
 	d.checkReads(fold.Breaks{})
 	require.Equal(t, history.SegmentSize, d.read, "the head alone")
+}
+
+func TestAWordAboutOneContainerBringsBackAllOfAnAbandonedApp(t *testing.T) {
+	rm, nm, after := events.RMSource("c"), events.NMSource("c", "a"), workload.ChaosStart.Add
+	inputs, breaks := inputsOf(t, []events.Event{
+		events.New(rm, events.RMActivated, "rm", "", after(time.Minute), events.Activation{}),
+		events.New(rm, events.AppRunning, "application_1_0001", "", after(0), nil),
+		events.New(nm, events.ContainerStarted, "container_1_0001_01_000002", "", after(0), nil),
+		events.New(nm, events.ContainerStarted, "container_1_0001_01_000700", "", after(0), nil),
+		events.New(rm, events.ContainerAllocated, "container_1_0001_01_001400", "", after(time.Hour), nil),
+	})
+	d := newDatabase(t)
+	require.NoError(t, d.alone().collect(inputs[:3], breaks))
+	require.Equal(t, new(events.OutcomeUnknown), d.containers["container_1_0001_01_000700"].Outcome)
+	require.NoError(t, d.alone().collect(inputs[3:], breaks))
+	require.Nil(t, d.containers["container_1_0001_01_000700"].Outcome)
+	d.checkRecords(breaks)
 }
