@@ -22,13 +22,14 @@ import (
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/publisher/importer"
 	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
+	"github.com/yarntrail/yarntrail/test/release"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
 	"github.com/yarntrail/yarntrail/test/workload"
 )
 
 var (
-	faultCount = flag.Int("faults", 14, "how many faults to inflict")
+	faultCount = flag.Int("faults", len(kinds), "how many faults to inflict after the upgrade, which gets up to a tenth as many")
 	seed       = flag.Uint64("seed", 1, "seed of the schedule and of the load")
 )
 
@@ -42,9 +43,11 @@ func TestMain(m *testing.M) { rig.Main(m) }
 
 func TestFaultsChangeNoAnswer(t *testing.T) {
 	site := newSite(t)
+	site.install(releasedCollector, rig.ReleasedBinary(t, "collector"))
 	stopLoad := site.startLoad()
-	faulty := site.startPipeline()
+	faulty := site.startPipeline(releasedCollector)
 	began := time.Now()
+	upgradeFaults := faulty.sufferUpgrade(*seed, max(3, *faultCount/10))
 	faulty.suffer(schedule(*seed, *faultCount))
 	lasted := time.Since(began)
 	stopLoad()
@@ -52,19 +55,17 @@ func TestFaultsChangeNoAnswer(t *testing.T) {
 
 	facts := site.countFacts()
 	faulty.finish(facts)
-	calm := site.startPipeline()
+	calm := site.startPipeline(currentCollector)
 	calm.finish(facts)
 	require.Equal(t, facts, calm.count("events"), "without faults, the events are those of an import")
 
-	for _, view := range []string{"events", "gaps", "apps", "attempts", "containers", "waits", "node_events", "reject_log"} {
-		rows := func(p *pipeline) []string {
-			return slices.Sorted(strings.Lines(p.sql("SELECT * FROM db."+view) + "\n"))
-		}
-		requireSame(t, view, rows(calm), rows(faulty))
-	}
+	// The publishers' heartbeats tell the two runs apart.
+	views := slices.DeleteFunc(slices.Clone(release.Views), func(v release.View) bool { return v.Name == "publishers" })
+	release.Same(t, calm.db().Rows(t, views, ""), faulty.db().Rows(t, views, ""))
+	require.False(t, t.Failed())
 	answers := compareAPIs(t, calm.serveAPI(), faulty.serveAPI())
-	t.Logf("%d faults in %s with seed %d: %d events of %d apps, and %d answers, are the same as without them",
-		*faultCount, lasted.Round(time.Second), *seed, facts, calm.count("apps"), answers)
+	t.Logf("%d faults during the upgrade and %d after it, in %s with seed %d: %d events of %d apps, and %d answers, are the same as without them",
+		upgradeFaults, *faultCount, lasted.Round(time.Second), *seed, facts, calm.count("apps"), answers)
 }
 
 // startLoad writes and rotates the logs of a cluster that starts about 100 containers a second. Stopping lets its apps end.
@@ -136,6 +137,7 @@ func (p *pipeline) finish(facts int) {
 		assert.Zero(p.t, s.terminate(), s.process.Output())
 		publisherMiB = max(publisherMiB, s.peakMiB)
 	}
+	p.topic.AwaitCommitted(p.t, p.topic.Name)
 	for _, s := range p.collectors {
 		assert.Zero(p.t, s.terminate(), s.process.Output())
 		collectorMiB = max(collectorMiB, s.peakMiB)
@@ -154,7 +156,7 @@ func requireSame(t *testing.T, what string, calm, faulty []string) {
 	require.Zero(t, len(calm)-len(faulty), "%s: this many fewer with faults", what)
 }
 
-// compareAPIs compares whole lists, and the routes of one app for each fault. The other apps' come from the same views.
+// compareAPIs compares whole lists, and the routes of more apps the more faults there are. The other apps' come from the same views.
 func compareAPIs(t *testing.T, calm, faulty stack.Client) (answers int) {
 	t.Helper()
 	compareList := func(path string) {
@@ -176,7 +178,7 @@ func compareAPIs(t *testing.T, calm, faulty stack.Client) (answers int) {
 		compareList("/nodes/" + (node + 1).Host() + "/events")
 	}
 	apps := stack.All[struct{ ID string }](t, calm, "/apps?limit=1000")
-	sample := min(len(apps), *faultCount)
+	sample := min(len(apps), 3+*faultCount/20)
 	for i := range sample {
 		path := "/apps/" + apps[i*len(apps)/sample].ID
 		for _, record := range []string{path, path + "/explanation"} {
@@ -192,7 +194,7 @@ func compareAPIs(t *testing.T, calm, faulty stack.Client) (answers int) {
 
 func TestACollectorLeavesABacklogInKafka(t *testing.T) {
 	p := newSite(t).newPipeline()
-	c := p.addCollector()
+	c := p.addCollector(currentCollector)
 	c.process.WaitFor(t, "joined the consumer group")
 	p.sql("RENAME TABLE db.event_log TO db.hidden")
 

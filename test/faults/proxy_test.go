@@ -1,8 +1,8 @@
 package faults
 
 import (
-	"bytes"
 	"net"
+	"regexp"
 	"sync/atomic"
 	"testing"
 
@@ -12,8 +12,38 @@ import (
 // endOfStream is the last packet of ClickHouse's reply to an insert that succeeded.
 const endOfStream = 5
 
-// trap waits in a proxy for the next insert of events.
+// target is a kind of insert.
+type target int
+
+const (
+	nothing target = iota
+	ofEvents
+	ofRecords
+)
+
+var (
+	// An INSERT … SELECT does not match: no rows follow it.
+	insertOfRows = regexp.MustCompile(`(?s)INSERT INTO\W+(\w+).*(VALUES|FORMAT Native)`)
+	change       = regexp.MustCompile(`\b(INSERT INTO|(CREATE|ALTER|DROP|RENAME|EXCHANGE|TRUNCATE) (OR|TABLES?|VIEW|MATERIALIZED)) `)
+)
+
+func targetOf(data []byte) target {
+	match := insertOfRows.FindSubmatch(data)
+	if match == nil {
+		return nothing
+	}
+	switch string(match[1]) {
+	case "event_log":
+		return ofEvents
+	case "reject_log", "heartbeats":
+		return nothing
+	}
+	return ofRecords
+}
+
+// trap waits in a proxy for the next insert of a kind.
 type trap struct {
+	target target
 	// withholdRows keeps the insert from ClickHouse. Otherwise it is stored, and cut off before its reply.
 	withholdRows bool
 	sprung       chan struct{}
@@ -23,6 +53,26 @@ type trap struct {
 type proxy struct {
 	addr, server string
 	trap         atomic.Pointer[trap]
+	countdown    atomic.Pointer[countdown]
+}
+
+type countdown struct {
+	left atomic.Int64
+	over chan struct{}
+}
+
+// afterChanges signals when the nth statement that changes the database is on its way.
+func (p *proxy) afterChanges(n int) <-chan struct{} {
+	next := &countdown{over: make(chan struct{})}
+	next.left.Store(int64(n))
+	p.countdown.Store(next)
+	return next.over
+}
+
+func (p *proxy) count(data []byte) {
+	if c := p.countdown.Load(); c != nil && change.Match(data) && c.left.Add(-1) == 0 {
+		close(c.over)
+	}
 }
 
 func startProxy(t *testing.T, server string) *proxy {
@@ -39,10 +89,17 @@ func startProxy(t *testing.T, server string) *proxy {
 	return p
 }
 
-func (p *proxy) set(withholdRows bool) (sprung <-chan struct{}) {
-	next := &trap{withholdRows: withholdRows, sprung: make(chan struct{})}
+func (p *proxy) set(target target, withholdRows bool) (sprung <-chan struct{}) {
+	next := &trap{target: target, withholdRows: withholdRows, sprung: make(chan struct{})}
 	p.trap.Store(next)
 	return next.sprung
+}
+
+func (p *proxy) take(inserting target) *trap {
+	if caught := p.trap.Load(); caught != nil && caught.target == inserting && p.trap.CompareAndSwap(caught, nil) {
+		return caught
+	}
+	return nil
 }
 
 // serve follows the native protocol, in which a client sends its statement, waits for the columns and sends the rows.
@@ -58,18 +115,19 @@ func (p *proxy) serve(client net.Conn) {
 	var cutting atomic.Pointer[trap]
 	go func() {
 		defer server.Close()
-		withholding := false
+		withholding, inserting := false, nothing
 		relay(client, server, func(data []byte) bool {
 			if rowsDue.Swap(false) {
-				if caught := p.trap.Swap(nil); caught != nil && caught.withholdRows {
+				if caught := p.take(inserting); caught != nil && caught.withholdRows {
 					withholding = true
 					close(caught.sprung)
 				} else if caught != nil {
 					cutting.Store(caught)
 				}
-			} else if bytes.Contains(data, []byte("INSERT INTO event_log")) {
+			} else if inserting = targetOf(data); inserting != nothing {
 				announced.Store(true)
 			}
+			p.count(data)
 			return !withholding
 		})
 	}()

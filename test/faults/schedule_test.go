@@ -27,7 +27,7 @@ type victim struct {
 	number int
 }
 
-var victimsOf = map[string]int{"publisher": nodes + 1, "collector": collectors, "broker": 1, "ClickHouse": 1}
+var victimsOf = map[string]int{"publisher": nodes + 1, "collector": collectors, "broker": 1, "ClickHouse": 1, "rebuild": 1}
 
 // A kind's inflict returns when the fault has taken effect and has been mended.
 type kind struct {
@@ -37,7 +37,7 @@ type kind struct {
 }
 
 var kinds = []kind{
-	{"publisher", "killed", 36, func(p *pipeline, n int, pause time.Duration) {
+	{"publisher", "killed", 30, func(p *pipeline, n int, pause time.Duration) {
 		p.publishers[n].kill()
 		time.Sleep(pause)
 		p.publishers[n].start()
@@ -58,16 +58,29 @@ var kinds = []kind{
 		s.process.WaitFor(p.t, "permission denied")
 		s.provoke(saveMended, func() { require.NoError(p.t, os.Chmod(s.stateDir, 0o700)) })
 	}},
-	{"collector", "cut off before an insert's reply", 20, func(p *pipeline, n int, _ time.Duration) {
-		p.catchInsert(n, false)
+	{"collector", "cut off before an insert's reply", 10, func(p *pipeline, n int, _ time.Duration) {
+		p.catchInsert(n, ofEvents, false)
 	}},
-	{"collector", "killed during an insert", 4, func(p *pipeline, n int, pause time.Duration) {
-		p.catchInsert(n, true)
+	{"collector", "cut off before a fold's reply", 10, func(p *pipeline, n int, _ time.Duration) {
+		p.catchInsert(n, p.folding, false)
+	}},
+	{"collector", "killed while folding", 4, func(p *pipeline, n int, pause time.Duration) {
+		// A fold writes several tables, so let some through.
+		for range pause % 3 {
+			p.awaitChanges(p.collectors[n].proxy, 1, nil)
+		}
+		p.catchInsert(n, p.folding, true)
 		p.collectors[n].kill()
 		time.Sleep(pause)
 		p.collectors[n].start()
 	}},
-	{"collector", "leaves and joins", 8, func(p *pipeline, n int, pause time.Duration) {
+	{"collector", "killed during an insert", 3, func(p *pipeline, n int, pause time.Duration) {
+		p.catchInsert(n, ofEvents, true)
+		p.collectors[n].kill()
+		time.Sleep(pause)
+		p.collectors[n].start()
+	}},
+	{"collector", "leaves and joins", 7, func(p *pipeline, n int, pause time.Duration) {
 		calm, begun := p.unrest.look()
 		exitCode := p.collectors[n].terminate()
 		if _, begunSince := p.unrest.look(); calm && begunSince == begun {
@@ -78,12 +91,20 @@ var kinds = []kind{
 		time.Sleep(pause)
 		p.collectors[n].start()
 	}},
-	{"ClickHouse", "killed", 4, func(p *pipeline, _ int, _ time.Duration) { p.clickHouse.Restart() }},
-	{"ClickHouse", "long outage", 1, func(p *pipeline, _ int, _ time.Duration) {
-		p.clickHouse.Kill()
-		time.Sleep(longOutage)
-		p.clickHouse.Restart()
+	{"rebuild", "killed and repeated", 5, func(p *pipeline, _ int, pause time.Duration) {
+		p.killRebuild(1 + int(pause%8))
+		time.Sleep(pause)
+		p.rebuild()
 	}},
+	{"rebuild", "loses ClickHouse and is repeated", 1, func(p *pipeline, _ int, pause time.Duration) {
+		rebuild, proxy := p.startRebuild()
+		p.awaitChanges(proxy, 1+int(pause%8), rebuild.Done())
+		p.outage(0)
+		rebuild.Wait(p.t)
+		p.rebuild()
+	}},
+	{"ClickHouse", "killed", 3, func(p *pipeline, _ int, _ time.Duration) { p.outage(0) }},
+	{"ClickHouse", "long outage", 1, func(p *pipeline, _ int, _ time.Duration) { p.outage(longOutage) }},
 	{"broker", "killed", 2, func(p *pipeline, _ int, _ time.Duration) { p.kafka.Restart() }},
 	{"broker", "long outage", 1, func(p *pipeline, _ int, _ time.Duration) {
 		p.kafka.Kill()
@@ -92,9 +113,18 @@ var kinds = []kind{
 	}},
 }
 
-func (p *pipeline) catchInsert(n int, withholdRows bool) {
+// outage takes turns, because two victims' faults kill ClickHouse.
+func (p *pipeline) outage(length time.Duration) {
+	p.oneOutage.Lock()
+	defer p.oneOutage.Unlock()
+	p.clickHouse.Kill()
+	time.Sleep(length)
+	p.clickHouse.Restart()
+}
+
+func (p *pipeline) catchInsert(n int, target target, withholdRows bool) {
 	select {
-	case <-p.collectors[n].proxy.set(withholdRows):
+	case <-p.collectors[n].proxy.set(target, withholdRows):
 	case <-time.After(patience):
 		require.FailNow(p.t, "a collector inserts nothing", p.collectors[n].process.Output())
 	}
@@ -110,7 +140,7 @@ type unrest struct {
 func (u *unrest) begin(k kind) (end func()) {
 	aftermath := longOutage // clients back off, and the group waits for a killed member
 	switch {
-	case k.role == "publisher":
+	case k.role == "publisher", k.role == "rebuild" && strings.HasPrefix(k.name, "killed"):
 		return func() {}
 	case k.role == "collector" && !strings.HasPrefix(k.name, "killed"):
 		aftermath = joinTime

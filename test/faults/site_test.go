@@ -9,12 +9,14 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/internal/query/api"
 	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/test/release"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
 	"github.com/yarntrail/yarntrail/test/workload"
@@ -24,6 +26,9 @@ const (
 	cluster    = "c"
 	nodes      = 3
 	collectors = 2
+
+	currentCollector  = "collector"
+	releasedCollector = "released-collector"
 )
 
 // site is the servers, and a folder that an unprivileged user can read.
@@ -31,6 +36,7 @@ type site struct {
 	t          *testing.T
 	kafka      *rig.KafkaServer
 	clickHouse *rig.ClickHouseServer
+	oneOutage  sync.Mutex
 	dir, logs  string
 }
 
@@ -46,12 +52,15 @@ func newSite(t *testing.T) *site {
 	s.logs = filepath.Join(s.dir, "logs")
 	require.NoError(t, os.Chmod(s.dir, 0o755))
 	require.NoError(t, os.Mkdir(s.logs, 0o755))
-	for _, name := range []string{"publisher", "collector"} {
-		program, err := os.ReadFile(rig.Binary(t, name))
-		require.NoError(t, err)
-		require.NoError(t, os.WriteFile(filepath.Join(s.dir, name), program, 0o755))
-	}
+	s.install("publisher", rig.Binary(t, "publisher"))
+	s.install(currentCollector, rig.Binary(t, "collector"))
 	return s
+}
+
+func (s *site) install(name, binary string) {
+	program, err := os.ReadFile(binary)
+	require.NoError(s.t, err)
+	require.NoError(s.t, os.WriteFile(filepath.Join(s.dir, name), program, 0o755))
 }
 
 // pipeline is a topic and a database, with the services that fill them from the site's logs.
@@ -63,6 +72,8 @@ type pipeline struct {
 	publishers []publisher
 	collectors []collector
 	unrest     unrest
+	// folding is the insert that writes records.
+	folding target
 }
 
 type publisher struct {
@@ -81,10 +92,10 @@ func (s *site) newPipeline() *pipeline {
 	return &pipeline{site: s, topic: s.kafka.Topic(), database: s.clickHouse.Database()}
 }
 
-func (s *site) startPipeline() *pipeline {
+func (s *site) startPipeline(program string) *pipeline {
 	p := s.newPipeline()
 	for range collectors {
-		p.addCollector()
+		p.addCollector(program)
 	}
 	for daemon := range workload.Daemon(nodes + 1) {
 		p.addPublisher(daemon)
@@ -95,15 +106,19 @@ func (s *site) startPipeline() *pipeline {
 	return p
 }
 
-func (p *pipeline) addCollector() collector {
+// startBehindProxy starts a collector command whose way to ClickHouse can be watched and cut.
+func (p *pipeline) startBehindProxy(program string, args ...string) collector {
 	dsn, err := url.Parse(p.database.DSN)
 	require.NoError(p.t, err)
 	c := collector{proxy: startProxy(p.t, dsn.Host)}
 	dsn.Host = c.proxy.addr
-	c.service = &service{t: p.t, env: []string{"YARNTRAIL_CLICKHOUSE=" + dsn.String()}, args: []string{
-		filepath.Join(p.dir, "collector"), "--kafka", p.kafka.Addr(), "--topic", p.topic.Name, "--group", p.topic.Name,
-	}}
+	c.service = &service{t: p.t, env: []string{"YARNTRAIL_CLICKHOUSE=" + dsn.String()}, args: append([]string{filepath.Join(p.dir, program)}, args...)}
 	c.start()
+	return c
+}
+
+func (p *pipeline) addCollector(program string) collector {
+	c := p.startBehindProxy(program, "--kafka", p.kafka.Addr(), "--topic", p.topic.Name, "--group", p.topic.Name)
 	p.collectors = append(p.collectors, c)
 	return c
 }
@@ -123,6 +138,11 @@ func (p *pipeline) addPublisher(daemon workload.Daemon) {
 	}}
 	s.start()
 	p.publishers = append(p.publishers, publisher{service: s, stateDir: stateDir})
+}
+
+// db is good until ClickHouse is next restarted.
+func (p *pipeline) db() release.Database {
+	return release.Database{Database: p.database, Server: p.clickHouse.Server}
 }
 
 // sql runs a statement in which db stands for the pipeline's database.
