@@ -1,4 +1,4 @@
-// The collector beside ClickHouse's Kafka engine: make bench-collector. It needs Linux, for /proc.
+// The collector beside ClickHouse's Kafka engine, which feeds the first release's tables and views: make bench-collector. It needs Linux, for /proc.
 package collector_test
 
 import (
@@ -6,7 +6,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,8 +14,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/yarntrail/yarntrail/internal/store"
 	"github.com/yarntrail/yarntrail/test/bench"
+	"github.com/yarntrail/yarntrail/test/release"
 	"github.com/yarntrail/yarntrail/test/rig"
 )
 
@@ -30,8 +29,8 @@ var (
 	engineSQL string
 )
 
-// sharedSettings gives the engine the setting with which the collector makes the views cheaper.
-const sharedSettings = "<profiles><default><short_circuit_function_evaluation>disable</short_circuit_function_evaluation></default></profiles>"
+// engineSettings gives the engine the setting with which the first release's collector makes its views cheaper.
+const engineSettings = "<profiles><default><short_circuit_function_evaluation>disable</short_circuit_function_evaluation></default></profiles>"
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
@@ -57,15 +56,15 @@ func median(costs []cost) cost {
 }
 
 func BenchmarkCollectorBesideKafkaEngine(b *testing.B) {
-	binary := rig.Binary(b, "collector")
 	topic := rig.StartKafka(b).Topic()
 	jsonBytes := fill(b, topic, history(), *eventCount, fullBatch)
 
 	var ours, engines []cost
-	var want, sizes string
+	var want map[string]string
+	var sizes string
 	for round := range *rounds {
-		target := newDestination(b)
-		ours = append(ours, target.runCollector(binary, topic))
+		target := newDestination(b, release.Current, topic)
+		ours = append(ours, target.runCollector(topic))
 		fmt.Printf("run of the collector: %s; load %s\n", ours[round], bench.Load())
 		if round == 0 {
 			want, sizes = target.digest(), target.mergedSizes()
@@ -74,13 +73,13 @@ func BenchmarkCollectorBesideKafkaEngine(b *testing.B) {
 		}
 		target.Kill()
 
-		target = newDestination(b)
+		target = newDestination(b, release.First, topic, engineSettings)
 		engines = append(engines, target.runEngine(topic))
 		fmt.Printf("run of the engine:    %s; load %s\n", engines[round], bench.Load())
 		require.Equal(b, want, target.digest())
 		target.Kill()
 	}
-	report := fmt.Sprintf("%d events, medians of %d runs, equal results\nbytes an event as JSON: %.1f, and after merges:\n%s\ncollector: %s\nengine:    %s\nratio: %.2f\n",
+	report := fmt.Sprintf("%d events, medians of %d runs, equal rows in the documented views\nbytes an event as JSON: %.1f, and after merges:\n%s\ncollector: %s\nengine:    %s\nratio: %.2f\n",
 		*eventCount, *rounds, float64(jsonBytes)/float64(*eventCount), sizes, median(ours), median(engines), median(engines).cpu()/median(ours).cpu())
 	require.NoError(b, os.WriteFile(*reportPath, []byte(report), 0o600))
 }
@@ -90,17 +89,17 @@ type destination struct {
 	*rig.ClickHouseServer
 
 	tb       testing.TB
-	database rig.Database
+	database release.Database
 }
 
-func newDestination(tb testing.TB) destination {
+// newDestination lets a version's collector make the schema, on an empty topic beside the one that is measured.
+func newDestination(tb testing.TB, version release.Commands, beside rig.Topic, settings ...string) destination {
 	tb.Helper()
-	d := destination{ClickHouseServer: rig.StartClickHouse(tb, sharedSettings), tb: tb}
-	d.database = d.Database()
-	history, err := store.Open(store.Config{DSN: d.database.DSN})
-	require.NoError(tb, err)
-	require.NoError(tb, history.Migrate(tb.Context()))
-	require.NoError(tb, history.Close())
+	d := destination{ClickHouseServer: rig.StartClickHouse(tb, settings...), tb: tb}
+	d.database = release.NewDatabase(d.ClickHouseServer)
+	empty := rig.Topic{Brokers: beside.Brokers, Name: d.database.Name}
+	release.Stop(tb, version.StartCollector(tb, empty, d.database.Database))
+	d.database.AwaitWhole(tb)
 	return d
 }
 
@@ -108,13 +107,10 @@ func (d destination) sql(statement string) string {
 	return rig.SQL(d.tb, d.Server, strings.ReplaceAll(statement, "$DB", d.database.Name))
 }
 
-func (d destination) runCollector(binary string, topic rig.Topic) cost {
+func (d destination) runCollector(topic rig.Topic) cost {
 	var process *rig.Process
-	c := d.measure(topic, func() {
-		command := exec.Command(binary, "--kafka", topic.Brokers[0], "--topic", topic.Name, "--group", d.database.Name)
-		command.Env = []string{"YARNTRAIL_CLICKHOUSE=" + d.database.DSN} // and no GOGC or GOMEMLIMIT
-		process = rig.Start(d.tb, command)
-	})
+	command := release.Current.Collector(d.tb, topic, d.database.Database)
+	c := d.measure(topic, func() { process = rig.Start(d.tb, command) })
 	used := bench.UsageOf(d.tb, process.PID())
 	c.collectorCPU, c.collectorMB = used.CPU.Seconds(), used.PeakMB
 	process.Kill()
@@ -130,7 +126,7 @@ func (d destination) runEngine(topic rig.Topic) cost {
 	})
 }
 
-// measure runs until the group has committed every event, which both sides do only once all tables have it.
+// measure runs until the group has committed every event, which both sides do only once its records can be read.
 func (d destination) measure(topic rig.Topic, start func()) cost {
 	began, before := time.Now(), bench.UsageOf(d.tb, d.PID())
 	start()
@@ -139,16 +135,16 @@ func (d destination) measure(topic rig.Topic, start func()) cost {
 	return cost{clickhouseCPU: (after.CPU - before.CPU).Seconds(), clickhouseMB: after.PeakMB, seconds: time.Since(began).Seconds()}
 }
 
-// digest sums up the events and what the views made of them.
-func (d destination) digest() string {
-	require.Equal(d.tb, "0", d.sql("SELECT count() FROM $DB.reject_log"))
-	var digests []string
-	for _, table := range []string{"event_log", "container_facts", "attempt_facts", "app_facts", "wait_facts", "activation_facts"} {
-		digest := d.sql("SELECT count(), sum(cityHash64(tuple(* EXCEPT ('^arrived_at$') APPLY (c -> ifNull(toString(c), 'NULL'))))) FROM $DB." + table + " FINAL")
-		digests = append(digests, table+"\t"+digest)
+// digest sums up each documented view.
+func (d destination) digest() map[string]string {
+	digests := map[string]string{}
+	for _, view := range release.Views {
+		digests[view.Name] = d.database.SQL(d.tb, view.Digest(""))
 	}
-	require.Contains(d.tb, digests[0], fmt.Sprintf("\t%d\t", *eventCount))
-	return strings.Join(digests, "\n")
+	require.Regexp(d.tb, "^0\t", digests["rejects"])
+	require.Regexp(d.tb, fmt.Sprintf("^%d\t", *eventCount), digests["events"])
+	require.NotRegexp(d.tb, "^0\t", digests["containers"], "the first 20,000 events only register the nodes")
+	return digests
 }
 
 func (d destination) mergedSizes() string {

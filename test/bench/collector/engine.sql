@@ -1,4 +1,4 @@
--- ClickHouse's own way from Kafka into the same tables. It validates nothing and keeps no rejects.
+-- ClickHouse's own way from Kafka into the first release's tables. It validates nothing and keeps no rejects.
 CREATE TABLE $DB.queue (id String, source String, type String, subject String, time DateTime64(3, 'UTC'), data String)
 ENGINE = Kafka
 SETTINGS kafka_broker_list = '$BROKER', kafka_topic_list = '$TOPIC', kafka_group_name = '$GROUP', kafka_format = 'JSONEachRow',

@@ -4,13 +4,13 @@ import (
 	"iter"
 	"math/rand/v2"
 	"testing"
-	"time"
 
 	"github.com/segmentio/kafka-go"
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
+	"github.com/yarntrail/yarntrail/test/release"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/workload"
 )
@@ -29,20 +29,13 @@ func history() iter.Seq[events.Event] {
 func fill(tb testing.TB, topic rig.Topic, source iter.Seq[events.Event], count, batchSize int) (jsonBytes int) {
 	tb.Helper()
 	topic.Create(tb)
-	writer := &kafka.Writer{
-		Addr: kafka.TCP(topic.Brokers...), Topic: topic.Name, Transport: &kafka.Transport{MetadataTTL: time.Second},
-		Balancer: kafka.Murmur2Balancer{}, RequiredAcks: kafka.RequireAll, MaxAttempts: 30,
-		Compression: kafka.Snappy, BatchSize: batchSize, BatchBytes: 900 << 10, BatchTimeout: 5 * time.Millisecond,
-	}
-	defer writer.Close()
+	writer := topic.Writer(tb)
+	writer.BatchSize = batchSize
 
 	random := rand.New(rand.NewPCG(1, 1))
 	var window []kafka.Message
 	for e := range source {
-		converted, err := e.CloudEvent()
-		require.NoError(tb, err)
-		message, err := events.Encode(converted, events.Structured)
-		require.NoError(tb, err)
+		message := release.Records(tb, e)[0]
 		jsonBytes += len(message.Value)
 		window = append(window, message)
 		if count--; count == 0 || len(window) == shuffleWindow {

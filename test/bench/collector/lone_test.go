@@ -8,12 +8,13 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/test/bench"
+	"github.com/yarntrail/yarntrail/test/release"
 	"github.com/yarntrail/yarntrail/test/rig"
 )
 
 // BenchmarkLoneRecords is for sizing: a node sends so seldom that each record is a batch of its own, and barely compresses.
 func BenchmarkLoneRecords(b *testing.B) {
-	binary, dir := rig.Binary(b, "collector"), b.TempDir()
+	dir := b.TempDir()
 	broker, count := rig.StartKafka(b, "log.dirs="+dir), *eventCount/10
 	for _, kind := range []struct {
 		name   string
@@ -24,8 +25,8 @@ func BenchmarkLoneRecords(b *testing.B) {
 		size := bench.FileBytes(b, dir, "*.log") - before
 		var costs []cost
 		for range *rounds {
-			target := newDestination(b)
-			costs = append(costs, target.runCollector(binary, topic))
+			target := newDestination(b, release.Current, topic)
+			costs = append(costs, target.runCollector(topic))
 			target.Kill()
 		}
 		fmt.Printf("%d lone %s: %d bytes each in Kafka, %.1f CPU-s a million; load %s\n",
@@ -35,15 +36,9 @@ func BenchmarkLoneRecords(b *testing.B) {
 }
 
 func heartbeats(yield func(events.Event) bool) {
-	const nodes, interval = 10_000, 15 * time.Second
 	start := time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)
 	for n := 0; ; n++ {
-		host, at := fmt.Sprintf("worker%05d.example.com", n%nodes), start.Add(time.Duration(n)*interval/nodes)
-		log, none := "/var/log/hadoop-yarn/hadoop-yarn-nodemanager-"+host+".log", new(uint64(0))
-		if !yield(events.New(events.NMSource("prod", host), events.PublisherHeartbeat, host, fmt.Sprint(at.UnixMilli()), at, events.Heartbeat{
-			Log: log, File: log, Node: host + ":8041", Version: "v0.1.0", IntervalMS: uint32(interval.Milliseconds()), LastRecordAt: at.Add(-time.Second),
-			Offset: new(uint64(n)), LagBytes: none, UnparsedLines: none, SpooledEvents: none,
-		})) {
+		if !yield(bench.Heartbeat(n, start.Add(time.Duration(n)*1500*time.Microsecond))) {
 			return
 		}
 	}

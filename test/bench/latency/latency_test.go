@@ -1,16 +1,14 @@
-// Package latency_test measures the time from a log line to the API's answer.
+// Package latency_test measures the time from a log line to its record, and what the live services cost.
 package latency_test
 
 import (
+	"context"
 	"flag"
 	"fmt"
-	"io"
 	"iter"
-	"net/http"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -18,16 +16,20 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/yarn/yarntext"
 	"github.com/yarntrail/yarntrail/test/bench"
+	"github.com/yarntrail/yarntrail/test/release"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/workload"
 )
 
 var (
-	length     = flag.Duration("length", 100*time.Second, "length of each run")
-	probeEvery = flag.Duration("probe-every", time.Second, "time between the containers that are asked for")
-	rate       = flag.Float64("rate", 1500, "events a second")
+	warmUp        = flag.Duration("warm-up", 20*time.Second, "load before anything is measured")
+	quiet         = flag.Duration("quiet", 60*time.Second, "length of the stretch without probes")
+	length        = flag.Duration("length", 90*time.Second, "length of the stretch with probes")
+	probeEvery    = flag.Duration("probe-every", 200*time.Millisecond, "time between probes by id")
+	sampleEvery   = flag.Duration("sample-every", 2*time.Second, "time between probes of the app list, and between those of SQL")
+	rate          = flag.Float64("rate", 1500, "events a second")
+	heartbeatRate = flag.Float64("heartbeats", 667, "heartbeats a second")
 )
 
 const (
@@ -35,9 +37,10 @@ const (
 	// eventsPerContainer is what the workload gives with --containers=edge. The result shows the true rate.
 	eventsPerContainer = 3.7
 
-	warmUp   = 20 * time.Second
-	askEvery = 100 * time.Millisecond
-	giveUp   = time.Minute
+	// giveUp is when a record counts as lost.
+	giveUp = 3 * time.Minute
+	// askers keeps late probes from swamping a slow server. Waiting for a turn counts as latency.
+	askers = 8
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
@@ -55,62 +58,99 @@ func (t *timings) add(value time.Duration) {
 }
 
 func (t *timings) String() string {
+	if len(t.values) == 0 {
+		return "no probe"
+	}
 	at := func(share float64) int64 { return bench.Quantile(t.values, share).Milliseconds() }
 	return fmt.Sprintf("p50 %d ms, p99 %d ms, max %d ms of %d", at(.5), at(.99), at(1), len(t.values))
 }
 
-// run is the traffic and the probes of one measurement.
-type run struct {
-	b   *testing.B
-	api string
-
-	asking            sync.WaitGroup
-	probedAt          time.Time
-	arrivals, answers timings
-}
-
 func BenchmarkLatency(b *testing.B) {
-	release, clickhouse, kafka := bench.Build(b, "publisher", "collector", "query"), rig.StartClickHouse(b), rig.StartKafka(b)
-	topic, database, logs := kafka.Topic(), clickhouse.Database(), b.TempDir()
-	collector := release.StartCollector(b, topic, database)
-	query, url := release.StartQuery(b, database)
+	commands, clickhouse, kafka := bench.Build(b, "publisher", "collector", "query"), rig.StartClickHouse(b), rig.StartKafka(b)
+	topic, database, logs := kafka.Topic(), release.NewDatabase(clickhouse), b.TempDir()
+	collector := commands.StartCollector(b, topic, database.Database)
+	query, url := commands.StartQuery(b, database.Database)
 	pids := map[string][]int{"collector": {collector.PID()}, "query": {query.PID()}, "ClickHouse": {clickhouse.PID()}, "Kafka": {kafka.Process().PID()}}
 
 	history := &traffic{b: b, logs: logs, chatter: bench.NewChatter(), Generator: workload.New(workload.Config{
 		Seed: 1, Nodes: nodes, Rate: *rate / eventsPerContainer, Lifetime: 2 * time.Second, Start: time.Now(),
 	})}
-	history.write(func(workload.Line) {})
+	history.write(ignore)
 	for daemon := range workload.Daemon(nodes + 1) {
 		role := "nm"
 		if daemon == workload.RM {
 			role = "rm"
 		}
-		publisher := rig.Start(b, release.Publisher(b, topic, role, "--log", filepath.Join(logs, daemon.LogName()), "--state", b.TempDir(), "--rest", "none"))
+		publisher := rig.Start(b, commands.Publisher(b, topic, role, "--log", filepath.Join(logs, daemon.LogName()), "--state", b.TempDir(), "--rest", "none"))
 		pids["publishers"] = append(pids["publishers"], publisher.PID())
 	}
-	history.play(warmUp, func(workload.Line) {})
+	heartbeats, stopHeartbeats := sendHeartbeats(b, topic)
+	defer stopHeartbeats()
+	history.play(*warmUp, ignore)
 
-	var p99s []time.Duration
-	var all timings
-	for range bench.Runs {
-		r, before, start := &run{b: b, api: url + "/api/v1"}, usages(b, pids), time.Now()
-		history.play(*length, r.notice)
-		after, end := usages(b, pids), time.Now()
-		history.playUntil(&r.asking)
-		require.NotEmpty(b, r.answers.values)
-		stored, err := strconv.ParseFloat(rig.SQL(b, clickhouse.Server, fmt.Sprintf(
-			"SELECT count() FROM %s.events WHERE toUnixTimestamp64Milli(time) BETWEEN %d AND %d", database.Name, start.UnixMilli(), end.UnixMilli())), 64)
-		require.NoError(b, err)
-		fmt.Printf("%.0f events a second; load %s\n  line to event:     %s\n  line to container: %s\n",
-			stored/end.Sub(start).Seconds(), bench.Load(), &r.arrivals, &r.answers)
-		for _, name := range []string{"publishers", "Kafka", "collector", "ClickHouse", "query"} {
-			fmt.Printf("  %-11s%s\n", name, bench.Usage{CPU: after[name].CPU - before[name].CPU, PeakMB: after[name].PeakMB})
-		}
-		p99s, all.values = append(p99s, bench.Quantile(r.answers.values, .99)), append(all.values, r.answers.values...)
+	measure := func(name string, length time.Duration, notice func(workload.Line)) stretch {
+		s := stretch{name: name, before: usages(b, pids), start: time.Now(), heartbeats: -heartbeats.Load()}
+		history.play(length, notice)
+		s.after, s.end, s.heartbeats, s.load = usages(b, pids), time.Now(), s.heartbeats+heartbeats.Load(), bench.Load()
+		return s
 	}
-	fmt.Println("all runs:", &all)
+	p := newProber(b, url+"/api/v1", database)
+	stretches := []stretch{measure("without probes", *quiet, ignore), measure("with probes", *length, p.notice)}
+	history.playUntil(&p.asking)
+	topic.AwaitCommitted(b, database.Name)
+
+	for _, s := range stretches {
+		s.print(b, database)
+	}
+	for _, kind := range p.kinds {
+		require.NotEmpty(b, kind.times.values, kind.name)
+		fmt.Printf("log line to %-20s%s, %.1f a second; target %s at p99\n", kind.name+":", &kind.times, float64(len(kind.times.values))/length.Seconds(), kind.target)
+	}
+	fmt.Println("refused requests:", p.refused.Load())
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(bench.Quantile(p99s, .5).Seconds(), "p99-s")
+}
+
+func ignore(workload.Line) {}
+
+// stretch is a time in which the processes were measured.
+type stretch struct {
+	name, load    string
+	start, end    time.Time
+	before, after map[string]bench.Usage
+	heartbeats    int64
+}
+
+func (s stretch) print(b *testing.B, database release.Database) {
+	seconds := s.end.Sub(s.start).Seconds()
+	stored := database.Number(b, fmt.Sprintf("SELECT count() FROM events WHERE toUnixTimestamp64Milli(time) BETWEEN %d AND %d", s.start.UnixMilli(), s.end.UnixMilli()))
+	fmt.Printf("%s: %.0f events and %.0f heartbeats a second for %.0f s; load %s\n", s.name, stored/seconds, float64(s.heartbeats)/seconds, seconds, s.load)
+	percent := func(name string) float64 { return 100 * (s.after[name].CPU - s.before[name].CPU).Seconds() / seconds }
+	for _, name := range []string{"publishers", "Kafka", "collector", "ClickHouse", "query"} {
+		fmt.Printf("  %-11s%5.1f%% of a core, peak %.0f MB\n", name, percent(name), s.after[name].PeakMB)
+	}
+	fmt.Printf("  collector and ClickHouse: %.1f%% of a core; target 30%%\n", percent("collector")+percent("ClickHouse"))
+}
+
+// sendHeartbeats stands in for the publishers of a large cluster, so each record is a batch of its own.
+func sendHeartbeats(b *testing.B, topic rig.Topic) (sent *atomic.Int64, stop func()) {
+	writer := topic.Writer(b)
+	writer.BatchSize, sent = 1, new(atomic.Int64)
+	ctx, cancel := context.WithCancel(b.Context())
+	var sender sync.WaitGroup
+	sender.Go(func() {
+		for start := time.Now(); ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
+			var due []events.Event
+			for n := int(sent.Load()); float64(n) < time.Since(start).Seconds()**heartbeatRate; n++ {
+				due = append(due, bench.Heartbeat(n, time.Now()))
+			}
+			assert.NoError(b, writer.WriteMessages(b.Context(), release.Records(b, due...)...))
+			sent.Add(int64(len(due)))
+		}
+	})
+	return sent, func() {
+		cancel()
+		sender.Wait()
+	}
 }
 
 // usages adds up the CPU of each group of processes, and takes its largest peak.
@@ -163,43 +203,7 @@ func (t *traffic) playUntil(probes *sync.WaitGroup) {
 		case <-done:
 			return
 		default:
-			t.play(askEvery, func(workload.Line) {})
+			t.play(100*time.Millisecond, ignore)
 		}
 	}
-}
-
-// notice probes for the end of a container now and then, without waiting for the probes before.
-func (r *run) notice(line workload.Line) {
-	if line.Time.Sub(r.probedAt) < *probeEvery || line.Daemon == workload.RM || !strings.HasSuffix(line.Message, " to DONE") {
-		return
-	}
-	id := yarntext.WordAfter(line.Message, "Container ")
-	app, _ := events.AppOf(id)
-	r.probedAt = line.Time
-	r.asking.Go(func() {
-		// The clock starts at the line's own time, so a delay in writing it counts too.
-		for ended := false; !ended && assert.Less(r.b, time.Since(line.Time), giveUp, id); {
-			time.Sleep(max(askEvery, time.Since(line.Time)/5)) // or late probes would swamp a busy server
-			_, body := r.get(fmt.Sprintf("/apps/%s/events?subject=%s&type=%s", app, id, events.ContainerFinished))
-			ended = strings.Contains(body, "/nm/"+line.Daemon.Host())
-		}
-		r.arrivals.add(time.Since(line.Time))
-		// The events route is the cheap way to wait. Users ask for the merged record, which the same insert writes a moment later.
-		for ended := false; !ended && assert.Less(r.b, time.Since(line.Time), giveUp, id); {
-			status, body := r.get("/containers/" + id)
-			ended = status == http.StatusOK && !strings.Contains(body, `"finished_at":null`)
-		}
-		r.answers.add(time.Since(line.Time))
-	})
-}
-
-func (r *run) get(path string) (status int, body string) {
-	response, err := http.Get(r.api + path) //nolint:noctx // the benchmark's timeout ends it
-	if !assert.NoError(r.b, err) {
-		return 0, ""
-	}
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	assert.NoError(r.b, err)
-	return response.StatusCode, string(text)
 }

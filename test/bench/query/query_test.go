@@ -1,186 +1,197 @@
-// Package query measures how the API's latency grows with the history.
+// Package query measures what reads cost, beside the first release and as the history grows.
 package query
 
 import (
-	"context"
 	"flag"
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/yarntrail/yarntrail/events"
-	"github.com/yarntrail/yarntrail/internal/history"
-	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
 	"github.com/yarntrail/yarntrail/test/bench"
+	"github.com/yarntrail/yarntrail/test/release"
 	"github.com/yarntrail/yarntrail/test/rig"
-	"github.com/yarntrail/yarntrail/test/stack"
-	"github.com/yarntrail/yarntrail/test/workload"
 )
 
 var (
-	dayEvents = flag.Int("day", 3_000_000, "events in a day of history")
+	dayEvents = flag.Int("day", 700_000, "events in a day of history")
 	days      = flag.Int("days", 10, "days in the larger history")
-	rounds    = flag.Int("rounds", 5, "alternating runs of each request")
+	appCount  = flag.Int("apps", 5, "how many apps each request is made for")
+	atLeast   = flag.Duration("at-least", 3*time.Second, "how long each request is repeated on each side")
+	readers   = flag.Int("readers", 20, "how many readers ask at once")
 )
-
-const (
-	cluster     = "bench"
-	seedEvents  = 300_000
-	ingestRate  = 1500
-	seedDate    = "2025-01-01"
-	copyPrefix  = 1_740_000_000_000 // copy n has this plus n as its cluster timestamp
-	probedDay   = "since=2025-01-01&until=2025-01-02"
-	insertBatch = 50_000
-)
-
-var seedStart = time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
-// generateSeed stores a day of history at a low rate. Copies of it under other ids make a full day, and further days.
-func generateSeed(b *testing.B) *stack.Reader {
-	r := stack.StartReader(b)
-	generator := workload.New(workload.Config{Seed: 1, Nodes: 1000, Start: seedStart, Rate: 1.3})
-	var batch []events.Event
-	count := 0
-	for e := range generator.Events(cluster, rmlog.Edge) {
-		if count++; count == seedEvents || e.Time.Sub(seedStart) > 22*time.Hour {
-			generator.Finish()
-		}
-		if batch = append(batch, e); len(batch) == insertBatch {
-			r.Insert(b, batch...)
-			batch = nil
-		}
-	}
-	r.Insert(b, batch...)
-	return r
+// request is a row of the results. Its asks are paths, or one statement of SQL.
+type request struct {
+	name   string
+	target int
+	asks   []string
 }
 
-func copyHistory(b *testing.B, seed *stack.Reader, timestamp string, days int) *stack.Reader {
-	r := stack.StartReader(b)
-	exec := func(format string, args ...any) {
-		require.NoError(b, r.SQL.Exec(b.Context(), fmt.Sprintf(format, args...)))
+func BenchmarkQueries(b *testing.B) {
+	first, current := newSide(b, release.First), newSide(b, release.Current)
+	collectDay(b, first, current)
+	apps, failed := chooseApps(b, current.database)
+	byID := request{"an app by id", 15, each("/api/v1/apps/%s", apps)}
+	explanation := request{"an explanation", 15, each("/api/v1/apps/%s/explanation", failed)}
+	requests := []request{
+		byID, explanation,
+		{"containers by outcome, in SQL", 15, []string{"SELECT outcome, count() FROM containers GROUP BY 1"}},
+		{"an app's containers", 10, each("/api/v1/apps/%s/containers", apps)},
+		{"an app's web page", 10, each("/apps/%s", apps)},
+		{"the app list", 10, []string{"/api/v1/apps"}},
+		{"the usage report", 10, []string{"/api/v1/reports/usage"}},
 	}
-	exec("INSERT INTO event_log SELECT * FROM %s.event_log WHERE app_id = ''", seed.Database.Name)
-	perDay := max(1, *dayEvents/seedEvents)
-	for n := range days * perDay {
-		renamed := func(column string) string {
-			return fmt.Sprintf("replaceAll(%s, '%s', '%d')", column, timestamp, copyPrefix+n)
+	first.serve()
+	current.serve()
+
+	fmt.Println("\n| request | first release, CPU ms | this commit, CPU ms | ratio | target | first release, ms | this commit, ms |\n|---|---|---|---|---|---|---|")
+	for _, r := range requests {
+		// This also warms both sides up.
+		require.Empty(b, release.Differences("", first.answer(r.asks[0]), current.answer(r.asks[0])), r.name)
+		before, now := first.measure(r), current.measure(r)
+		fmt.Printf("| %s | %.1f | %.1f | %.1f | %d | %.0f | %.0f |\n", r.name, before.cpuMS, now.cpuMS, before.cpuMS/now.cpuMS, r.target, before.ms, now.ms)
+	}
+	fmt.Printf("load %s\n\n%d readers at once, first release: %s\n", bench.Load(), *readers, first.crowd(requests))
+	fmt.Printf("%d readers at once, this commit:   %s\n\n", *readers, current.crowd(requests))
+	first.server.Kill()
+
+	large := current.multiply(*days)
+	large.serve()
+	current.measureIdle()
+	fmt.Printf("\n| request | a day, CPU ms | %d days, CPU ms | growth | target |\n|---|---|---|---|---|\n", *days)
+	for _, r := range []request{byID, explanation} {
+		large.answer(r.asks[0])
+		small, grown := current.measure(r), large.measure(r)
+		fmt.Printf("| %s | %.1f | %.1f | %.2f | 1.5 |\n", r.name, small.cpuMS, grown.cpuMS, grown.cpuMS/small.cpuMS)
+	}
+	fmt.Println("load", bench.Load())
+	b.ReportMetric(0, "ns/op")
+}
+
+func each(format string, ids []string) (paths []string) {
+	for _, id := range ids {
+		paths = append(paths, fmt.Sprintf(format, id))
+	}
+	return paths
+}
+
+// side is one version's history, on a server of its own.
+type side struct {
+	b        *testing.B
+	version  release.Commands
+	server   *rig.ClickHouseServer
+	database release.Database
+
+	query *rig.Process
+	url   string
+	// idle is the share of a core that the two processes take when nobody asks.
+	idle float64
+}
+
+func newSide(b *testing.B, version release.Commands) *side {
+	server := rig.StartClickHouse(b)
+	return &side{b: b, version: version, server: server, database: release.NewDatabase(server)}
+}
+
+func (s *side) serve() {
+	s.query, s.url = s.version.StartQuery(s.b, s.database.Database)
+	s.measureIdle()
+	fmt.Printf("%s events, apps and containers; %.1f%% of a core when idle\n", strings.ReplaceAll(s.database.SQL(s.b,
+		"SELECT (SELECT count() FROM event_log), (SELECT count() FROM apps), (SELECT count() FROM containers)"), "\t", ", "), 100*s.idle)
+}
+
+func (s *side) cpu() time.Duration { return bench.CPUOf(s.b, s.query.PID(), s.server.PID()) }
+
+func (s *side) measureIdle() {
+	bench.AwaitMerges(s.b, s.database)
+	before, start := s.cpu(), time.Now()
+	time.Sleep(*atLeast)
+	s.idle = (s.cpu() - before).Seconds() / time.Since(start).Seconds()
+}
+
+func (s *side) ask(what string) []byte {
+	if !strings.HasPrefix(what, "/") {
+		return []byte(s.database.SQL(s.b, what))
+	}
+	status, body, err := release.Get(s.url + what)
+	require.NoError(s.b, err)
+	require.Equal(s.b, http.StatusOK, status, "%s: %s", what, body)
+	return body
+}
+
+// answer is what both versions must agree on.
+func (s *side) answer(what string) any {
+	switch {
+	case !strings.HasPrefix(what, "/"):
+		return string(s.ask(what + " ORDER BY 1"))
+	case !strings.HasPrefix(what, "/api/"): // pages may look different
+		s.ask(what)
+		return nil
+	}
+	reply, err := release.Decode(s.ask(what))
+	require.NoError(s.b, err)
+	delete(reply.(map[string]any), "next") // cursors are opaque
+	return reply
+}
+
+// cost is the mean of one request.
+type cost struct{ cpuMS, ms float64 }
+
+// measure makes whole rounds of the asks, for long enough that the clock ticks of /proc do not matter.
+func (s *side) measure(r request) cost {
+	before, start, asked := s.cpu(), time.Now(), 0.0
+	for time.Since(start) < *atLeast {
+		for _, what := range r.asks {
+			s.ask(what)
+			asked++
 		}
-		// The added days lie before the probed one, as they would in a growing history.
-		back := days - 1 - n/perDay
-		if back == 0 {
-			n = copyPrefix/1000 + n%perDay // the probed day has the same ids at either size
+	}
+	seconds := time.Since(start).Seconds()
+	return cost{cpuMS: 1000 * ((s.cpu() - before).Seconds() - s.idle*seconds) / asked, ms: 1000 * seconds / asked}
+}
+
+// crowd lets all readers go through the routes without a pause, while a load balancer watches.
+func (s *side) crowd(requests []request) string {
+	var paths []string
+	for _, r := range requests {
+		if strings.HasPrefix(r.asks[0], "/") {
+			paths = append(paths, r.asks[0])
 		}
-		exec(`INSERT INTO event_log SELECT * REPLACE (%s AS app_id, %s AS id, %s AS subject, time - INTERVAL %d DAY AS time,
-			replaceAll(%s, '%sT', '%sT') AS data) FROM (SELECT * FROM %s.event_log WHERE app_id != '')`,
-			renamed("app_id"), renamed("id"), renamed("subject"), back,
-			renamed("data"), seedDate, seedStart.AddDate(0, 0, -back).Format(time.DateOnly), seed.Database.Name)
 	}
-	awaitMerges(b, r)
-	return r
-}
-
-func awaitMerges(b *testing.B, r *stack.Reader) {
-	for number(b, r, "SELECT count() FROM system.merges") > 0 {
-		time.Sleep(time.Second)
-	}
-}
-
-func number(b *testing.B, r *stack.Reader, query string) (value uint64) {
-	require.NoError(b, r.SQL.QueryRow(b.Context(), query).Scan(&value))
-	return value
-}
-
-// ingest adds the next day's events to every history, until it is stopped. A busy machine falls short of the rate, so stop returns the true one.
-func ingest(b *testing.B, histories []*stack.Reader) (stop func() float64) {
-	start, sent := time.Now(), 0
-	ctx, cancel := context.WithCancel(b.Context())
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		second := time.NewTicker(time.Second)
-		defer second.Stop()
-		var batch []events.Event
-		for e := range workload.New(workload.Config{Seed: 2, Nodes: 100, Start: seedStart.AddDate(0, 0, 2), Rate: 500}).Events(cluster, rmlog.Edge) {
-			if batch = append(batch, e); len(batch) < ingestRate {
-				continue
-			}
-			for _, r := range histories {
-				r.Insert(b, batch...)
-			}
-			batch, sent = nil, sent+len(batch)
-			select {
-			case <-ctx.Done():
-				return
-			case <-second.C:
-			}
-		}
-	}()
-	return func() float64 {
-		cancel()
-		<-done
-		return float64(sent) / time.Since(start).Seconds()
-	}
-}
-
-func fetch(b *testing.B, r *stack.Reader, path string) time.Duration {
+	var asked, refused atomic.Int64
+	var crowd sync.WaitGroup
 	start := time.Now()
-	status, body := r.Fetch(b, path)
-	require.Equal(b, http.StatusOK, status, "%s: %s", path, body)
-	return time.Since(start)
-}
-
-func BenchmarkLatencyAtTenTimesTheHistory(b *testing.B) {
-	seed := generateSeed(b)
-	failed := stack.Get[history.Page[history.App]](b, seed.Client, "/apps?state=FAILED&limit=1").Items[0].ID
-	timestamp := strings.Split(failed, "_")[1]
-	histories := []*stack.Reader{copyHistory(b, seed, timestamp, 1), copyHistory(b, seed, timestamp, *days)}
-	app := "/apps/" + strings.Replace(failed, timestamp, fmt.Sprint(copyPrefix+copyPrefix/1000), 1)
-	containers := stack.All[history.Container](b, histories[0].Client, app+"/containers?limit=1000")
-	container := "/containers/" + containers[0].ID
-	fmt.Println("the probed app has", len(containers), "containers")
-	paths := []string{app, container, app + "/containers", app + "/explanation", "/apps", "/reports/usage?" + probedDay}
-
-	for _, r := range histories {
-		fmt.Printf("%d events, %d apps\n", number(b, r, "SELECT count() FROM event_log"), number(b, r, "SELECT uniqExact(app_id) FROM app_facts"))
-	}
-
-	stop, times := ingest(b, histories), map[string][2][]time.Duration{}
-	for _, path := range paths {
-		var runs [2][]time.Duration
-		for range *rounds {
-			for i, r := range histories {
-				runs[i] = append(runs[i], fetch(b, r, path))
+	for reader := range *readers {
+		crowd.Go(func() {
+			for turn := reader; turn == reader || time.Since(start) < 2**atLeast; turn++ {
+				status, _, err := release.Get(s.url + paths[turn%len(paths)])
+				assert.NoError(s.b, err)
+				if asked.Add(1); status != http.StatusOK {
+					refused.Add(1)
+				}
 			}
+		})
+	}
+	var over atomic.Bool
+	go func() {
+		crowd.Wait()
+		over.Store(true)
+	}()
+	checks, unready := 0, 0
+	for ; !over.Load(); time.Sleep(100 * time.Millisecond) {
+		status, _, err := release.Get(s.url + "/readyz")
+		if checks++; err != nil || status != http.StatusOK {
+			unready++
 		}
-		times[path] = runs
 	}
-	fmt.Printf("each history took in %.0f events a second; load %s\n", stop(), bench.Load())
-	awaitMerges(b, seed)
-
-	fmt.Println("| request | small, ms | large, ms | growth | rows read, small | rows read, large | ClickHouse CPU, small | large |")
-	names := strings.NewReplacer(app, "/apps/{id}", container, "/containers/{id}")
-	for _, path := range paths {
-		small, large := bench.Quantile(times[path][0], .5), bench.Quantile(times[path][1], .5)
-		smallRows, smallCPU := work(b, histories[0], path)
-		largeRows, largeCPU := work(b, histories[1], path)
-		fmt.Printf("| %s | %d | %d | %.2f | %d | %d | %d | %d |\n", names.Replace(path), small.Milliseconds(), large.Milliseconds(),
-			float64(large)/float64(small), smallRows, largeRows, smallCPU.Milliseconds(), largeCPU.Milliseconds())
-	}
-}
-
-// work reads the server's counters, so it needs the ingest to have stopped. The ingest's small parts are still there.
-func work(b *testing.B, r *stack.Reader, path string) (rows uint64, cpu time.Duration) {
-	const (
-		rowsRead = "SELECT value FROM system.events WHERE event = 'SelectedRows'"
-		micros   = "SELECT sum(value) FROM system.events WHERE event IN ('UserTimeMicroseconds', 'SystemTimeMicroseconds')"
-	)
-	microsBefore, rowsBefore := number(b, r, micros), number(b, r, rowsRead)
-	fetch(b, r, path)
-	return number(b, r, rowsRead) - rowsBefore, time.Duration(number(b, r, micros)-microsBefore) * time.Microsecond
+	return fmt.Sprintf("%d of %d requests refused, /readyz failed %d of %d times, in %.0f s", refused.Load(), asked.Load(), unready, checks, time.Since(start).Seconds())
 }
