@@ -83,11 +83,18 @@ func TestAnswersAreThoseOfTheFirstRelease(t *testing.T) {
 		_, currentURL := Current.StartQuery(t, current.Database)
 		paths := slices.Concat(lists, pathsByID(t, first))
 		want := askAll(t, firstURL, paths)
-		for _, replies := range want {
+		// Equal errors prove nothing, though a random history may cause one.
+		for route, replies := range want {
+			answered := 0
 			for path, reply := range replies {
-				status := reply.(map[string]any)["status"]
-				assert.True(t, status == http.StatusOK || strings.Contains(path, absent), "%s proves nothing: %s", path, encode(reply))
+				if reply.(map[string]any)["status"] == http.StatusOK {
+					answered++
+				} else if !strings.Contains(path, absent) {
+					assert.NotContains(t, lists, path, "%s", encode(reply))
+					t.Logf("the first release fails %s: %s", path, encode(reply))
+				}
 			}
+			assert.Positive(t, answered, route)
 		}
 		Same(t, want, askAll(t, currentURL, paths))
 		t.Logf("compared %d replies", want.Count())

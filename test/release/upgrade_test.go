@@ -227,7 +227,7 @@ func (s *site) keepReading(t *testing.T, service string) (stop func() (partial m
 // killUpgrades kills new collectors as soon as they have changed a table, and then ever later, to strike the refold.
 func (s *site) killUpgrades(t *testing.T) {
 	amid, released := 0, s.hosts[0].Tables(t)
-	for round, delay := range []time.Duration{0, 0, 20, 50, 100, 200, 400, 800} {
+	for round, millis := range []int{0, 0, 20, 50, 100, 200, 400, 800} {
 		if len(s.reader.FactTables(t)) == 0 {
 			break
 		}
@@ -241,7 +241,7 @@ func (s *site) killUpgrades(t *testing.T) {
 		for s.hosts[0].Tables(t) == before && time.Now().Before(deadline) && !strings.Contains(collector.Output(), "joined the consumer group") {
 			time.Sleep(5 * time.Millisecond)
 		}
-		time.Sleep(delay * time.Millisecond)
+		time.Sleep(time.Duration(millis) * time.Millisecond)
 		select {
 		case <-collector.Done():
 			require.FailNow(t, "a collector could not go on from where one was killed")

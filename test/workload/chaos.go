@@ -96,9 +96,13 @@ func maybe[T any](c *chaos, choices ...T) (value T) {
 
 func (c *chaos) oneIn(n int) bool { return c.IntN(n) == 0 }
 
+func (c *chaos) millis(choices ...int) time.Duration {
+	return time.Duration(pick(c, choices...)) * time.Millisecond
+}
+
 // instant often ties, and otherwise falls at the edges of the rules' margins of 1, 3 and 30 s.
 func (c *chaos) instant() time.Time {
-	offset := pick[time.Duration](c, 0, 0, 0, 0, 0, 0, 1, 999, 1000, 1001, 2999, 3000) * time.Millisecond
+	offset := c.millis(0, 0, 0, 0, 0, 0, 1, 999, 1000, 1001, 2999, 3000)
 	return c.app.from.Add(time.Duration(c.IntN(c.app.steps))*chaosStep + offset)
 }
 

@@ -41,7 +41,7 @@ func (c *chaos) live() {
 }
 
 func (l *life) tell(witness string, kind events.Type, subject any, discriminator string, data any) {
-	l.now = l.now.Add(pick[time.Duration](l.chaos, 0, 0, 0, 1, 137, 500) * time.Millisecond)
+	l.now = l.now.Add(l.millis(0, 0, 0, 1, 137, 500))
 	if l.left--; l.left >= 0 && !l.oneIn(l.holes) {
 		l.say(witness, kind, subject, discriminator, l.now, data)
 	}
@@ -51,7 +51,7 @@ func (l *life) attempt(number int32, end events.State) {
 	id := events.AttemptID{App: l.app.id, Number: number}
 	l.tell("rm", events.AttemptCreated, id, "term1", nil)
 	for i := range l.IntN(4) {
-		l.now = l.now.Add(pick[time.Duration](l.chaos, -1001, -500, 0, 2999, 3000) * time.Millisecond)
+		l.now = l.now.Add(l.millis(-1001, -500, 0, 2999, 3000))
 		l.tell("rm", l.kind("wait", "started started ended"), id, fmt.Sprint(i), l.waitData())
 	}
 

@@ -142,7 +142,8 @@ func (d destination) digest() map[string]string {
 		digests[view.Name] = d.database.SQL(d.tb, view.Digest(""))
 	}
 	require.Regexp(d.tb, "^0\t", digests["rejects"])
-	require.Regexp(d.tb, fmt.Sprintf("^%d\t", *eventCount), digests["events"])
+	// The events view would merge the few copies that the workload has of one fact.
+	require.Equal(d.tb, *eventCount, int(d.database.Number(d.tb, "SELECT uniqExact(source, id, time, data) FROM event_log")))
 	require.NotRegexp(d.tb, "^0\t", digests["containers"], "the first 20,000 events only register the nodes")
 	return digests
 }

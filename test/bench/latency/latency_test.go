@@ -23,7 +23,7 @@ import (
 )
 
 var (
-	warmUp        = flag.Duration("warm-up", 20*time.Second, "load before anything is measured")
+	warmUp        = flag.Duration("warm-up", 30*time.Second, "load before anything is measured, in which the rate builds up")
 	quiet         = flag.Duration("quiet", 60*time.Second, "length of the stretch without probes")
 	length        = flag.Duration("length", 90*time.Second, "length of the stretch with probes")
 	probeEvery    = flag.Duration("probe-every", 200*time.Millisecond, "time between probes by id")
