@@ -5,6 +5,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -76,7 +77,9 @@ func TestMetricsAndReadinessFollowAnOutage(t *testing.T) {
 		require.NoError(t, s.publisher.Ready())
 		require.NoError(t, os.WriteFile(s.config.LogPath, []byte(banner), 0o600))
 		time.Sleep(time.Second)
-		sent := len(s.topic.all) - len(s.topic.of(events.PublisherHeartbeat))
+		s.topic.mutex.Lock()
+		sent := len(slices.DeleteFunc(slices.Clone(s.topic.all), func(e events.Event) bool { return e.Type == events.PublisherHeartbeat }))
+		s.topic.mutex.Unlock()
 		assert.Subset(t, read(), map[string]int64{"events": int64(sent), "lag": 0, "spooled_events": 0, "gaps log_lost": 1})
 
 		s.topic.hangs.Store(true)

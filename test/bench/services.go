@@ -16,7 +16,7 @@ import (
 func Build(t testing.TB, names ...string) release.Commands {
 	t.Helper()
 	dir := t.TempDir()
-	build := exec.Command("go", "build", "-buildvcs=false", "-trimpath", "-ldflags", "-s -w", "-o", dir)
+	build := exec.Command("go", "build", "-buildvcs=false", "-trimpath", "-tags", "grpcnotrace", "-ldflags", "-s -w", "-o", dir)
 	for _, name := range names {
 		build.Args = append(build.Args, "github.com/yarntrail/yarntrail/cmd/"+name)
 	}

@@ -62,14 +62,14 @@ var kinds = []kind{
 		p.catchInsert(n, ofEvents, false)
 	}},
 	{"collector", "cut off before a fold's reply", 10, func(p *pipeline, n int, _ time.Duration) {
-		p.catchInsert(n, p.folding, false)
+		p.catchInsert(n, ofRecords, false)
 	}},
 	{"collector", "killed while folding", 4, func(p *pipeline, n int, pause time.Duration) {
 		// A fold writes several tables, so let some through.
 		for range pause % 3 {
 			p.awaitChanges(p.collectors[n].proxy, 1, nil)
 		}
-		p.catchInsert(n, p.folding, true)
+		p.catchInsert(n, ofRecords, true)
 		p.collectors[n].kill()
 		time.Sleep(pause)
 		p.collectors[n].start()

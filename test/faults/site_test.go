@@ -72,8 +72,6 @@ type pipeline struct {
 	publishers []publisher
 	collectors []collector
 	unrest     unrest
-	// folding is the insert that writes records.
-	folding target
 }
 
 type publisher struct {

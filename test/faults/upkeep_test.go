@@ -29,7 +29,6 @@ func (p *pipeline) sufferUpgrade(seed uint64, most int) (faults int) {
 	first, last := p.collectors[0], p.collectors[1]
 	p.catchInsert(0, ofEvents, false)
 	first.kill()
-	tables := p.db().Tables(p.t)
 
 	first.args[0] = filepath.Join(p.dir, currentCollector)
 	first.start()
@@ -49,13 +48,7 @@ func (p *pipeline) sufferUpgrade(seed uint64, most int) (faults int) {
 	first.process.WaitFor(p.t, "joined the consumer group")
 	p.db().AwaitWhole(p.t)
 
-	if p.db().Tables(p.t) == tables { // with the first release's tables, the insert of events is the fold
-		p.folding = ofEvents
-		last.terminate()
-	} else {
-		p.folding = ofRecords
-		require.Equal(p.t, 1, last.process.Wait(p.t), "the first release's collector must give up")
-	}
+	require.Equal(p.t, 1, last.process.Wait(p.t), "the first release's collector must give up")
 	last.args[0] = first.args[0]
 	last.start()
 	last.process.WaitFor(p.t, "joined the consumer group")

@@ -90,7 +90,7 @@ func run(t *testing.T, planned *importer.Import) (importer.Summary, *recorder) {
 
 func TestSampleImportsCleanly(t *testing.T) {
 	planned, err := importer.Plan(importer.Config{
-		Paths: []string{filepath.Join("..", "..", "examples", "logs")}, Cluster: "c", Zone: time.UTC, Containers: rmlog.All,
+		Paths: []string{filepath.Join("..", "..", "..", "examples", "logs")}, Cluster: "c", Zone: time.UTC, Containers: rmlog.All,
 	})
 	require.NoError(t, err)
 	summary, r := run(t, planned)

@@ -89,9 +89,6 @@ func (s *side) multiply(days int) *side {
 			moved("app_id"), "cluster", "source", id, "type", moved("subject"), fmt.Sprintf("time - INTERVAL %d DAY", back),
 			fmt.Sprintf("replaceAll(%s, '%sT', '%sT')", moved("data"), dayStart.Format(time.DateOnly), start.Format(time.DateOnly)), "attributes",
 		}
-		if s.storesOrigin() {
-			columns, values = columns+", origin", append(values, "origin")
-		}
 		large.database.SQL(s.b, fmt.Sprintf("INSERT INTO event_log (%s) SELECT %s FROM %s.event_log", columns, strings.Join(values, ", "), s.database.Name))
 	}
 	release.Run(s.b, s.version.Command(s.b, "collector", "rebuild", "--clickhouse", large.database.DSN))
@@ -100,10 +97,4 @@ func (s *side) multiply(days int) *side {
 		require.Equal(s.b, days*int(s.database.Number(s.b, count)), int(large.database.Number(s.b, count)), view)
 	}
 	return large
-}
-
-// storesOrigin is true of the first release's event_log.
-func (s *side) storesOrigin() bool {
-	return s.database.Number(s.b,
-		"SELECT count() FROM system.columns WHERE database = currentDatabase() AND table = 'event_log' AND name = 'origin' AND default_kind = ''") > 0
 }
