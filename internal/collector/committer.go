@@ -14,10 +14,10 @@ import (
 
 const (
 	// foldInterval is the least time from one fold to the next. A fold's cost is mostly per statement and per app, not per event.
-	foldInterval = 2 * time.Second
+	foldInterval = 2500 * time.Millisecond
 	// catchUpFoldWait is how long work may gather while the collector is behind, so that most apps are folded once, with all their events.
 	catchUpFoldWait = 30 * time.Second
-	// maxWork is the most apps that wait for a fold. The batcher then waits too.
+	// maxWork is the most apps and heartbeats that wait for a fold. The batcher then waits too.
 	maxWork = 50_000
 )
 
@@ -130,7 +130,7 @@ func (c *committer) flush(ctx, draining context.Context) error {
 	}
 	start := time.Now()
 	if err := c.folding.retry(ctx, func() error { return c.folder.Fold(draining, batch.work) }); err != nil {
-		return fmt.Errorf("fold %d apps and nodes: %w", batch.work.Size(), err)
+		return fmt.Errorf("fold: %w", err)
 	}
 	c.metrics.foldDuration.Record(ctx, time.Since(start).Seconds())
 	return c.commit(ctx, batch.ends)

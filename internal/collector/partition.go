@@ -11,6 +11,8 @@ import (
 const (
 	fetchWait     = 2 * time.Second // an idle fetch; one with data returns at once
 	maxFetchBytes = 1 << 20
+	// fetchPause follows a fetch that reached the end. Without it, each lone record would cost a request.
+	fetchPause = 100 * time.Millisecond
 	// A fetch may decompress to any size, so it goes to the batcher in chunks.
 	maxChunkRecords = 256
 	maxChunkBytes   = 256 << 10
@@ -24,6 +26,7 @@ type partitionReader struct {
 	dialer    *kafka.Dialer
 	partition int
 	at        position
+	atEnd     bool
 	chunks    chan<- []record
 	reading   *outage
 	// passed is the last chunk, which the batcher may still be reading, and spare is memory for the next.
@@ -66,6 +69,9 @@ func (r *partitionReader) read(ctx context.Context) error {
 			return err
 		}
 		r.reading.end()
+		if r.atEnd && !sleep(ctx, fetchPause) {
+			return ctx.Err()
+		}
 	}
 }
 
@@ -156,6 +162,7 @@ func (r *partitionReader) fetch(ctx context.Context, conn *kafka.Conn) error {
 			return errors.Join(err, fetched.Close())
 		}
 	}
+	r.atEnd = r.at.next >= fetched.HighWaterMark()
 	if err := fetched.Close(); !errors.Is(err, kafka.RequestTimedOut) { // which is how an idle fetch ends
 		return err
 	}

@@ -105,7 +105,11 @@ func (m membership) resume(ctx context.Context) (map[int]position, error) {
 	}
 	hasRead := m.hasRead.Load()
 	if hasRead && len(committed) == 0 {
-		if err := m.insert(ctx, []record{{loss: offsetsVanished(m.config)}}, folder.NewWork()); err != nil {
+		work := folder.NewWork()
+		if err := m.insert(ctx, []record{{loss: offsetsVanished(m.config)}}, work); err != nil {
+			return nil, err
+		}
+		if err := folder.New(m.store).Fold(ctx, work); err != nil {
 			return nil, err
 		}
 	}

@@ -11,9 +11,6 @@ import (
 // AppRef names an app in one cluster.
 type AppRef struct{ Cluster, ID string }
 
-// NodeRef names a node in one cluster.
-type NodeRef struct{ Cluster, ID string }
-
 // Segment is a run of SegmentSize container numbers of one app, so that a large app is folded a little at a time.
 // Segment 0, the head, also has the events about the app itself and its attempts.
 type Segment uint32
@@ -111,10 +108,16 @@ type BreakTally struct {
 	Largest uint64    `column:"max(number)"`
 }
 
-// NodeInput is a NodeEvent with the number of its distinct copies.
-type NodeInput struct {
-	NodeEvent
-
+// MergedInput is an event about no app, as its earliest copy has it.
+type MergedInput struct {
+	Cluster string      `column:"cluster"`
+	Source  string      `column:"source"`
+	ID      string      `column:"id"`
+	Type    events.Type `column:"type"`
+	Subject string      `column:"subject"`
+	Time    time.Time   `column:"time"`
+	Data    string      `column:"data"`
+	// Copies counts the distinct ones.
 	Copies uint64 `column:"copies"`
 }
 

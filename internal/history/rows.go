@@ -70,6 +70,20 @@ type NodeRow struct {
 	Version Version `column:"version"`
 }
 
+// NodeEventRow is a node's event as it is stored.
+type NodeEventRow struct {
+	NodeEvent
+
+	Version Version `column:"version"`
+}
+
+// GapRow is a gap as it is stored.
+type GapRow struct {
+	Gap
+
+	Version Version `column:"version"`
+}
+
 // SegmentRow sums up a segment other than the head, so that its app can be folded without it.
 type SegmentRow struct {
 	AppID   string  `column:"app_id"`
@@ -97,7 +111,9 @@ type Rows struct {
 	Segments   []SegmentRow
 	Attempts   []AttemptRow
 	Apps       []AppRow
+	NodeEvents []NodeEventRow
 	Nodes      []NodeRow
+	Gaps       []GapRow
 }
 
 // RefoldProgress is how far a refold of all apps has got, in the order of the event log.

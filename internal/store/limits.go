@@ -67,6 +67,8 @@ func (s *Store) queryWithinLimits(ctx context.Context, q Statement, limit time.D
 			"max_execution_time": limit.Seconds(), "max_memory_usage": s.queryMemory,
 			// On shards, an answer is whole or there is none, and a subquery sees them all.
 			"skip_unavailable_shards": 0, "distributed_product_mode": "global",
+			// A condition on the key is safe before FINAL, and spares it the other rows of a granule.
+			"optimize_move_to_prewhere_if_final": 1,
 			// A time that is pushed down to a shard travels as seconds, which the default mode can take for a date.
 			"cast_string_to_date_time_mode": "basic",
 		}

@@ -111,12 +111,12 @@ CREATE TABLE IF NOT EXISTS app_records
     open                        Bool CODEC(ZSTD(1)),
     folded_at                   DateTime('UTC') DEFAULT now() CODEC(ZSTD(1)),
     version                     UInt128 CODEC(ZSTD(1)),
-    INDEX by_time (listed_at, active_from, active_until) TYPE minmax GRANULARITY 1
+    INDEX by_time (listed_at, active_from, active_until) TYPE minmax GRANULARITY 4
 )
 ENGINE = ReplacingMergeTree(version)
 PRIMARY KEY (length(app_id), app_id)
 ORDER BY (length(app_id), app_id, cluster)
-SETTINGS index_granularity = 1024, fsync_after_insert = 1, fsync_part_directory = 1;
+SETTINGS index_granularity = 256, fsync_after_insert = 1, fsync_part_directory = 1;
 
 CREATE TABLE IF NOT EXISTS attempt_records
 (
@@ -162,7 +162,7 @@ CREATE TABLE IF NOT EXISTS container_records
     host              Nullable(String) CODEC(ZSTD(1)),
     is_am             Nullable(Bool) CODEC(ZSTD(1)),
     started           Nullable(Bool) CODEC(ZSTD(1)),
-    outcome           Nullable(String) CODEC(ZSTD(1)),
+    outcome           LowCardinality(Nullable(String)) CODEC(ZSTD(1)),
     exit_status       Nullable(Int32) CODEC(ZSTD(1)),
     process_exit_code Nullable(Int32) CODEC(ZSTD(1)),
     diagnostics       Nullable(String) CODEC(ZSTD(1)),
@@ -173,16 +173,16 @@ CREATE TABLE IF NOT EXISTS container_records
     finished_at       Nullable(DateTime64(3, 'UTC')) CODEC(Delta(8), ZSTD(1)),
     first_seen_at     DateTime64(3, 'UTC') CODEC(Delta(8), ZSTD(1)),
     last_seen_at      DateTime64(3, 'UTC') CODEC(Delta(8), ZSTD(1)),
-    ended_from        Nullable(String) CODEC(ZSTD(1)),
-    nm_outcome        Nullable(String) CODEC(ZSTD(1)),
+    ended_from        LowCardinality(Nullable(String)) CODEC(ZSTD(1)),
+    nm_outcome        LowCardinality(Nullable(String)) CODEC(ZSTD(1)),
     nm_exit_status    Nullable(Int32) CODEC(ZSTD(1)),
     nm_diagnostics    Nullable(String) CODEC(ZSTD(1)),
     peak_memory_mb    Nullable(UInt32) CODEC(ZSTD(1)),
     mean_memory_mb    Nullable(UInt32) CODEC(ZSTD(1)),
     peak_cpu_percent  Nullable(UInt32) CODEC(ZSTD(1)),
     mean_cpu_percent  Nullable(UInt32) CODEC(ZSTD(1)),
-    seen_by           Array(String) CODEC(ZSTD(1)),
-    inferred          Array(String) CODEC(ZSTD(1)),
+    seen_by           Array(LowCardinality(String)) CODEC(ZSTD(1)),
+    inferred          Array(LowCardinality(String)) CODEC(ZSTD(1)),
     listed_at         DateTime64(3, 'UTC') CODEC(Delta(8), ZSTD(1)),
     over_at           DateTime64(3, 'UTC') CODEC(Delta(8), ZSTD(1)),
     suspects_node     Bool CODEC(ZSTD(1)),
@@ -210,6 +210,44 @@ CREATE TABLE IF NOT EXISTS node_records
 ENGINE = ReplacingMergeTree(version)
 ORDER BY (cluster, id)
 SETTINGS fsync_after_insert = 1, fsync_part_directory = 1;
+
+CREATE TABLE IF NOT EXISTS node_event_records
+(
+    node           String CODEC(ZSTD(1)),
+    host           String CODEC(ZSTD(1)),
+    cluster        LowCardinality(String),
+    time           DateTime64(3, 'UTC') CODEC(ZSTD(1)),
+    kind           String CODEC(ZSTD(1)),
+    state          Nullable(String) CODEC(ZSTD(1)),
+    previous_state Nullable(String) CODEC(ZSTD(1)),
+    health_report  Nullable(String) CODEC(ZSTD(1)),
+    memory_mb      Nullable(UInt32) CODEC(ZSTD(1)),
+    vcores         Nullable(UInt32) CODEC(ZSTD(1)),
+    source         String CODEC(ZSTD(1)),
+    event_id       String CODEC(ZSTD(1)),
+    version        UInt128 CODEC(ZSTD(1))
+)
+ENGINE = ReplacingMergeTree(version)
+ORDER BY (cluster, host, node, event_id, source, kind)
+SETTINGS index_granularity = 1024, fsync_after_insert = 1, fsync_part_directory = 1;
+
+CREATE TABLE IF NOT EXISTS gap_records
+(
+    cluster  LowCardinality(String),
+    source   String CODEC(ZSTD(1)),
+    subject  String CODEC(ZSTD(1)),
+    kind     String CODEC(ZSTD(1)),
+    found_at DateTime64(3, 'UTC') CODEC(ZSTD(1)),
+    since    Nullable(DateTime64(3, 'UTC')) CODEC(ZSTD(1)),
+    until    Nullable(DateTime64(3, 'UTC')) CODEC(ZSTD(1)),
+    events   Nullable(UInt64) CODEC(ZSTD(1)),
+    detail   Nullable(String) CODEC(ZSTD(1)),
+    event_id String CODEC(ZSTD(1)),
+    version  UInt128 CODEC(ZSTD(1))
+)
+ENGINE = ReplacingMergeTree(version)
+ORDER BY (cluster, subject, event_id, source)
+SETTINGS index_granularity = 1024, fsync_after_insert = 1, fsync_part_directory = 1;
 
 CREATE TABLE IF NOT EXISTS segment_records
 (

@@ -29,4 +29,5 @@ SELECT
     launch_failed, diagnostics, created_at, launched_at, registered_at, finished_at, allocated_containers, recorded_containers,
     complete, memory_seconds, vcore_seconds, inferred
 FROM attempt_records FINAL
-WHERE (SELECT apps FROM hiding) = 0 OR (app_id, cluster) NOT IN (SELECT app_id, cluster FROM hidden_apps)
+WHERE (SELECT count() + throwIf(countIf(app_id = '') > 0, 'The history is not whole until a collector has folded it') FROM hidden_apps) = 0
+    OR (app_id, cluster) NOT IN (SELECT app_id, cluster FROM hidden_apps)

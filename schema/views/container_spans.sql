@@ -1,10 +1,9 @@
 -- The containers that were held at some time in a period, with the span for which YARN charged them: from the allocation.
 CREATE OR REPLACE VIEW container_spans AS
-SELECT c.* EXCEPT cluster, c.cluster AS cluster, listed_at AS held_from, greatest(held_from, if(outcome IS NULL, horizon, over_at)) AS held_until
-FROM
-(
-    SELECT * FROM visible_containers
-    WHERE app_id GLOBAL IN (SELECT app_id FROM apps_alive(since = {since:DateTime64(3, 'UTC')}, until = {until:DateTime64(3, 'UTC')}))
-) AS c
-LEFT JOIN cluster_horizons AS h ON h.cluster = c.cluster
-WHERE held_from < {until:DateTime64(3, 'UTC')} AND held_until >= {since:DateTime64(3, 'UTC')}
+SELECT *, listed_at AS held_from, greatest(held_from, if(outcome IS NULL, (SELECT horizons FROM cluster_horizons)[cluster], over_at)) AS held_until
+FROM container_records FINAL
+-- Unmerged rows name a few apps too many, but FINAL would pass over their index.
+WHERE app_id GLOBAL IN (SELECT app_id FROM app_records WHERE active_from < {until:DateTime64(3, 'UTC')} AND active_until >= {since:DateTime64(3, 'UTC')})
+    AND held_from < {until:DateTime64(3, 'UTC')} AND held_until >= {since:DateTime64(3, 'UTC')}
+    AND ((SELECT count() + throwIf(countIf(app_id = '') > 0, 'The history is not whole until a collector has folded it') FROM hidden_apps) = 0
+        OR (app_id, cluster) GLOBAL NOT IN (SELECT app_id, cluster FROM hidden_apps))

@@ -11,17 +11,6 @@ CREATE OR REPLACE VIEW gaps
     detail   Nullable(String)               COMMENT 'What happened, in words.',
     event_id String                         COMMENT 'Id of the event that reported the gap.'
 ) AS
-SELECT
-    cluster,
-    source,
-    subject,
-    JSONExtractString(data, 'kind') AS kind,
-    time AS found_at,
-    parseDateTime64BestEffortOrNull(JSONExtractString(data, 'since'), 3, 'UTC') AS since,
-    parseDateTime64BestEffortOrNull(JSONExtractString(data, 'until'), 3, 'UTC') AS until,
-    JSONExtract(data, 'events', 'Nullable(UInt64)') AS events,
-    nullIf(JSONExtractString(data, 'detail'), '') AS detail,
-    id AS event_id
-FROM events AS e
--- As app_id = '' it would be rewritten into a form that the index cannot use.
-WHERE app_id < 'a' AND type = 'yarntrail.gap.found.v1'
+SELECT cluster, source, subject, kind, found_at, since, until, events, detail, event_id
+FROM gap_records FINAL
+WHERE (SELECT count() + throwIf(countIf(app_id = '') > 0, 'The history is not whole until a collector has folded it') FROM hidden_apps) >= 0

@@ -15,4 +15,5 @@ CREATE OR REPLACE VIEW node_events
 ) AS
 SELECT
     node, host, cluster, time, kind, state, previous_state, health_report, memory_mb, vcores, source, event_id
-FROM node_inputs
+FROM node_event_records FINAL
+WHERE (SELECT count() + throwIf(countIf(app_id = '') > 0, 'The history is not whole until a collector has folded it') FROM hidden_apps) >= 0

@@ -24,4 +24,4 @@ LEFT JOIN
     FROM (SELECT *, ifNull(replaceRegexpOne(node, ':[0-9]+$', ''), host) AS node_host FROM publishers WHERE daemon = 'nm')
     GROUP BY cluster, node_host
 ) AS p ON p.cluster = n.cluster AND p.node_host = n.host
-WHERE (SELECT apps FROM hiding) >= 0
+WHERE (SELECT count() + throwIf(countIf(app_id = '') > 0, 'The history is not whole until a collector has folded it') FROM hidden_apps) >= 0

@@ -31,9 +31,11 @@ SELECT
     wait_queue_capacity_percent AS queue_capacity_percent, wait_queue_used_percent AS queue_used_percent,
     wait_queue_max_percent AS queue_max_percent, wait_queue_max_mb AS queue_max_mb, wait_node AS node,
     wait_node_available_mb AS node_available_mb
-FROM visible_apps
+FROM app_records FINAL
 ARRAY JOIN
     wait_attempt_id, wait_reason, wait_since, wait_until, wait_text, wait_am_request_mb, wait_am_request_vcores,
     wait_queue_am_limit_mb, wait_queue_am_used_mb, wait_user_am_limit_mb, wait_partition, wait_partition_mb,
     wait_queue_capacity_percent, wait_queue_used_percent, wait_queue_max_percent, wait_queue_max_mb, wait_node,
     wait_node_available_mb
+WHERE (SELECT count() + throwIf(countIf(app_id = '') > 0, 'The history is not whole until a collector has folded it') FROM hidden_apps) = 0
+    OR (app_id, cluster) NOT IN (SELECT app_id, cluster FROM hidden_apps)

@@ -8,7 +8,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/history/fold"
@@ -85,7 +84,10 @@ func (f *Folder) Fold(ctx context.Context, work *Work) error {
 
 // fold also returns the number of events that it read.
 func (f *Folder) fold(ctx context.Context, work *Work) (events uint64, err error) {
-	if work.Size() == 0 {
+	if err := write.Heartbeats(ctx, f.store, work.heartbeats); err != nil {
+		return 0, err
+	}
+	if work.heartbeats = nil; work.Size() == 0 {
 		return 0, nil
 	}
 	if f.last == nil || len(work.broken) > 0 {
@@ -138,8 +140,8 @@ func (w *Work) touches(clusters set[string]) bool {
 	for app := range w.apps {
 		own.add(app.Cluster)
 	}
-	for node := range w.nodes {
-		own.add(node.Cluster)
+	for s := range w.appless {
+		own.add(s.cluster)
 	}
 	for cluster := range clusters {
 		if _, found := own[cluster]; found {
@@ -160,41 +162,21 @@ func (f *Folder) foldOnce(ctx context.Context, work *Work, s *state) (uint64, er
 	if err != nil {
 		return 0, err
 	}
-	nodes := map[string][]string{} // by cluster, where nil is all
-	for node := range work.nodes {
-		nodes[node.Cluster] = append(nodes[node.Cluster], node.ID)
+	subjects := map[string][]string{} // by cluster, where nil is all
+	for s := range work.appless {
+		subjects[s.cluster] = append(subjects[s.cluster], s.id)
 	}
 	for cluster := range work.broken {
-		nodes[cluster] = nil
+		subjects[cluster] = nil
 	}
-	for cluster, ids := range nodes {
-		if err := f.foldNodes(ctx, cluster, ids, s); err != nil {
+	for cluster, ids := range subjects {
+		all, err := f.reader.ApplessInputs(ctx, cluster, piecewise.ApplessTypes, ids)
+		if err == nil {
+			err = write.Records(ctx, f.store, piecewise.Appless(all, s.epoch, s.breaks[cluster]))
+		}
+		if err != nil {
 			return 0, err
 		}
 	}
 	return events, nil
-}
-
-func (f *Folder) foldNodes(ctx context.Context, cluster string, ids []string, s *state) error {
-	// Reading all costs less than a long list.
-	const longest = 1000
-	if len(ids) > longest {
-		ids = nil
-	}
-	byNode, inputs := map[string][]history.NodeEvent{}, map[string]uint64{}
-	err := f.reader.NodeInputs(ctx, cluster, ids, func(e history.NodeInput) {
-		byNode[e.Node] = append(byNode[e.Node], e.NodeEvent)
-		inputs[e.Node] += e.Copies
-	})
-	if err != nil {
-		return err
-	}
-	var rows history.Rows
-	for _, id := range slices.Sorted(maps.Keys(byNode)) {
-		rows.Nodes = append(rows.Nodes, history.NodeRow{
-			NodeState: fold.Node(byNode[id], s.breaks[cluster]),
-			Version:   history.Version{Epoch: s.epoch, Rules: fold.Rules, Context: s.breaks[cluster].Inputs, Events: inputs[id]},
-		})
-	}
-	return write.Records(ctx, f.store, &rows)
 }

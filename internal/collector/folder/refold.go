@@ -134,7 +134,7 @@ func (f *Folder) prepareRefold(ctx context.Context) error {
 	return f.finishRounds(ctx)
 }
 
-// finishRefold folds the nodes, and deletes each record that the refold has not replaced, since no event backs it.
+// finishRefold folds the nodes and gaps, and deletes each record that the refold has not replaced, since no event backs it.
 func (f *Folder) finishRefold(ctx context.Context, epoch uint32) error {
 	clusters, err := f.reader.ClusterNames(ctx)
 	if err != nil {

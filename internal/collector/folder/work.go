@@ -15,11 +15,16 @@ import (
 
 // Work is what stored events have left to fold.
 type Work struct {
-	apps  piecewise.Changes
-	nodes set[history.NodeRef]
+	apps piecewise.Changes
+	// appless are nodes, and the places of gaps.
+	appless set[subject]
 	// broken are the clusters with a new fact about a break, which can change any node and any open app.
 	broken set[string]
+	// heartbeats wait for the fold only because an insert of few costs as much as one of many.
+	heartbeats []write.Event
 }
+
+type subject struct{ cluster, id string }
 
 type set[T comparable] map[T]struct{}
 
@@ -27,7 +32,7 @@ func (s set[T]) add(member T) { s[member] = struct{}{} }
 
 // NewWork returns none.
 func NewWork() *Work {
-	return &Work{apps: piecewise.Changes{}, nodes: set[history.NodeRef]{}, broken: set[string]{}}
+	return &Work{apps: piecewise.Changes{}, appless: set[subject]{}, broken: set[string]{}}
 }
 
 func wholeApps(apps []history.AppRef) *Work {
@@ -42,14 +47,15 @@ func (w *Work) addWhole(apps []history.AppRef) {
 	}
 }
 
-// Size is the number of apps, nodes and clusters in it.
-func (w *Work) Size() int { return len(w.apps) + len(w.nodes) + len(w.broken) }
+// Size is the number of apps, other subjects, clusters and heartbeats in it.
+func (w *Work) Size() int { return len(w.apps) + len(w.appless) + len(w.broken) + len(w.heartbeats) }
 
 // Merge takes in other work, which must not be used afterwards.
 func (w *Work) Merge(other *Work) {
 	w.apps.Merge(other.apps)
-	for node := range other.nodes {
-		w.nodes.add(node)
+	w.heartbeats = append(w.heartbeats, other.heartbeats...)
+	for s := range other.appless {
+		w.appless.add(s)
 	}
 	for cluster := range other.broken {
 		w.broken.add(cluster)
@@ -61,6 +67,7 @@ func Append(ctx context.Context, s *store.Store, batch *write.Batch, work *Work)
 	if err := write.Events(ctx, s, batch); err != nil {
 		return err
 	}
+	work.heartbeats = append(work.heartbeats, batch.Heartbeats()...)
 	var breaks []history.Break
 	for _, group := range batch.Groups() {
 		// The text of an event lies in its Kafka record, which must not stay in memory for the sake of a name.
@@ -73,8 +80,8 @@ func Append(ctx context.Context, s *store.Store, batch *write.Batch, work *Work)
 			switch kind := events.Type(e.Type); {
 			case change != nil:
 				change.Note(kind, e.Place)
-			case kind == events.NodeRegistered || kind == events.NodeChanged:
-				work.nodes.add(history.NodeRef{Cluster: cluster, ID: strings.Clone(e.Subject)})
+			case slices.Contains(piecewise.ApplessTypes, kind):
+				work.appless.add(subject{cluster, strings.Clone(e.Subject)})
 			}
 			if b, breaksRecord := breakOf(cluster, e.Event); breaksRecord {
 				breaks = append(breaks, b)

@@ -108,7 +108,7 @@ type appFacts struct {
 }
 
 func (f *appFacts) add(e *history.Input, witness history.Daemon) {
-	said := payloadOf[events.App](e)
+	said := payloadOf[events.App](e.Data)
 	if witness == history.RM {
 		f.rmProgress = f.rmProgress.furthest(progressOf(e))
 		// Log times can step back, to before the activation that recovered the app.

@@ -52,7 +52,7 @@ func (f *attemptFacts) add(e *history.Input, witness history.Daemon) {
 	if *side == nil {
 		*side = &attemptAccount{}
 	}
-	(*side).add(e, payloadOf[events.Attempt](e))
+	(*side).add(e, payloadOf[events.Attempt](e.Data))
 }
 
 func (a *attemptAccount) add(e *history.Input, said events.Attempt) {

@@ -22,17 +22,17 @@ func BreakOf(e *history.Input) (history.Break, bool) {
 	}
 	switch e.Type {
 	case events.RMActivated:
-		b.Kind, b.Number = history.BreakActivated, uint64(payloadOf[events.Activation](e).RecoveredApps)
+		b.Kind, b.Number = history.BreakActivated, uint64(payloadOf[events.Activation](e.Data).RecoveredApps)
 		return b, true
 	case events.AppRecovered:
-		b.Kind, b.At, b.Number = history.BreakRecovered, instant(payloadOf[events.App](e).ActivatedAt), city.CH64([]byte(e.Subject))
+		b.Kind, b.At, b.Number = history.BreakRecovered, instant(payloadOf[events.App](e.Data).ActivatedAt), city.CH64([]byte(e.Subject))
 		return b, !b.At.IsZero()
 	case history.KeptRecovery:
 		hash, err := strconv.ParseUint(e.ID, 10, 64)
 		b.Kind, b.Number = history.BreakRecovered, hash
 		return b, err == nil
 	case events.GapFound:
-		gap := payloadOf[events.Gap](e)
+		gap := payloadOf[events.Gap](e.Data)
 		if b.Kind = history.BreakLogLost; !gap.Until.IsZero() {
 			b.At = instant(gap.Until)
 		}

@@ -24,7 +24,7 @@ func (c *containerFacts) add(e *history.Input, witness history.Daemon, host stri
 		c.id, _ = events.ParseContainerID(e.Subject) // it was validated
 	}
 	c.firstSeen, c.lastSeen = earlier(c.firstSeen, e.Time), later(c.lastSeen, e.Time)
-	switch said := payloadOf[events.Container](e); witness {
+	switch said := payloadOf[events.Container](e.Data); witness {
 	case history.RM:
 		c.rm.add(e, &said)
 	case history.NM:

@@ -98,12 +98,12 @@ func entry[K comparable, V any](m *map[K]*V, key K) *V {
 var asStored = jsontext.AllowDuplicateNames(true)
 
 // payloadOf gives an empty payload for data that is none. Only valid events are stored, unless somebody inserts others by hand.
-func payloadOf[P events.Payload](e *history.Input) (payload P) {
-	if len(e.Data) <= len("{}") {
+func payloadOf[P events.Payload](data string) (payload P) {
+	if len(data) <= len("{}") {
 		return payload
 	}
 	var decoded P
-	if json.Unmarshal([]byte(e.Data), &decoded, asStored) != nil {
+	if json.Unmarshal([]byte(data), &decoded, asStored) != nil {
 		return payload
 	}
 	return decoded

@@ -4,8 +4,20 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/history"
 )
+
+// NodeEvent returns the record of a registration or a change of state.
+func NodeEvent(e history.MergedInput) history.NodeEvent {
+	said := payloadOf[events.Node](e.Data)
+	return history.NodeEvent{
+		Node: e.Subject, Host: HostOf(e.Subject), Cluster: e.Cluster, Time: e.Time, Source: e.Source, EventID: e.ID,
+		Kind:  cmp.Or(when(e.Type == events.NodeRegistered, "registered"), "changed"),
+		State: known(said.State), PreviousState: known(said.PreviousState), HealthReport: known(said.HealthReport),
+		MemoryMB: said.MemoryMB, Vcores: said.Vcores,
+	}
+}
 
 // inService are the states that a node keeps only while an RM hears from it.
 var inService = []string{"NEW", "RUNNING", "UNHEALTHY", "DECOMMISSIONING"}

@@ -43,7 +43,7 @@ func (f *Facts) addWaitPoint(e *history.Input, witness history.Daemon) {
 	case 0:
 		return
 	case reasonGiven, reasonLifted:
-		point.data, point.said = e.Data, new(payloadOf[events.Wait](e))
+		point.data, point.said = e.Data, new(payloadOf[events.Wait](e.Data))
 	default:
 	}
 	if f.waits == nil {

@@ -1,7 +1,10 @@
 package read
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
@@ -35,12 +38,23 @@ var newestApps = order[history.App]{
 // Apps lists apps, newest first.
 func (s *Reader) Apps(ctx context.Context, filter AppFilter, paging Paging) (history.Page[history.App], error) {
 	page, err := readNewest(ctx, s, newestApps, paging, func(cursor time.Time, width int64) (*query, bool, error) {
-		const rowsPerApp = 4 // until they are merged
-		latest := earliest(cursor, filter.Until)
-		floor, whole, err := s.rowsBack(ctx, filter, latest, width*rowsPerApp*int64(max(paging.Limit, DefaultLimit)))
-		q := filter.query().where("listed_at >= ?", floor).
-			where("app_id GLOBAL IN (SELECT app_id FROM app_records WHERE listed_at BETWEEN ? AND ?)", floor, latest)
-		return q, whole, err
+		// Unmerged rows name some apps too many, but can be searched by time.
+		type candidate struct {
+			ID     string    `column:"app_id"`
+			Listed time.Time `column:"listed_at"`
+		}
+		most := width * int64(2*cmp.Or(paging.Limit, DefaultLimit)+2)
+		q := filter.restrict(from("app_records")).where("listed_at <= ?", cursor).then(fmt.Sprint("ORDER BY listed_at DESC LIMIT ", most))
+		candidates, err := all[candidate](ctx, s, q)
+		var ids []string
+		for _, c := range candidates {
+			ids = append(ids, c.ID)
+		}
+		q = filter.restrict(records("app_records")).ofIDs(slices.Compact(slices.Sorted(slices.Values(ids)))...)
+		if int64(len(candidates)) < most {
+			return q, true, err
+		}
+		return q.where("listed_at > ?", candidates[most-1].Listed), false, err
 	})
 	for i := range page.Items {
 		if app := &page.Items[i]; !app.TagsKnown { // an array cannot be null
@@ -50,8 +64,8 @@ func (s *Reader) Apps(ctx context.Context, filter AppFilter, paging Paging) (his
 	return page, err
 }
 
-func (filter AppFilter) query() *query {
-	return from("visible_apps").
+func (filter AppFilter) restrict(q *query) *query {
+	return q.
 		whereGiven("cluster = ?", filter.Cluster).
 		whereGiven("user = ?", filter.User).
 		inQueue("queue", filter.Queue).
@@ -89,10 +103,6 @@ var eventsByTime = order[history.Event]{
 
 // EventsOfApp lists the events about an app, its attempts and its containers, oldest first.
 func (s *Reader) EventsOfApp(ctx context.Context, app history.AppRef, filter EventFilter, paging Paging) (history.Page[history.Event], error) {
-	q := fromApp("events", app).whereGiven("subject = ?", filter.Subject).whereGiven("type = ?", string(filter.Type))
+	q := from("events").ofApp(app).whereGiven("subject = ?", filter.Subject).whereGiven("type = ?", string(filter.Type))
 	return readPage(ctx, s, q, eventsByTime, paging)
-}
-
-func fromApp(view string, app history.AppRef) *query {
-	return from(view).where("app_id = ? AND cluster = ?", app.ID, app.Cluster)
 }

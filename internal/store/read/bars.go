@@ -25,12 +25,12 @@ type Bar struct {
 
 // AppBars returns an app's newest containers, up to a limit.
 func (s *Reader) AppBars(ctx context.Context, app history.AppRef, limit int) ([]Bar, error) {
-	return s.newestBars(ctx, fromApp("visible_containers", app), limit)
+	return s.newestBars(ctx, records("container_records").ofApp(app), limit)
 }
 
 // Bars returns the newest containers of all apps, up to a limit. An empty cluster means all.
 func (s *Reader) Bars(ctx context.Context, cluster string, filter ContainerFilter, limit int) ([]Bar, error) {
-	q := filter.restrict(from("visible_containers").whereGiven("cluster = ?", cluster))
+	q := filter.restrict(records("container_records").whereGiven("cluster = ?", cluster))
 	return s.newestBars(ctx, q.ofAppsAlive(filter.Since, earliest(history.EndOfTime, filter.Until)), limit)
 }
 

@@ -50,7 +50,7 @@ var (
 
 // ContainersOfApp lists an app's containers in the order of their ids.
 func (s *Reader) ContainersOfApp(ctx context.Context, app history.AppRef, filter ContainerFilter, paging Paging) (history.Page[history.Container], error) {
-	return readPage(ctx, s, filter.restrict(fromApp("visible_containers", app)), containersByID, paging)
+	return readPage(ctx, s, filter.restrict(records("container_records").ofApp(app)), containersByID, paging)
 }
 
 // PageOfContainers is ContainersOfApp, given all of them.
@@ -70,7 +70,7 @@ type ContainerRange struct {
 // ScanContainers hands over an app's containers, highest epoch and number first, for as long as take returns true.
 func (s *Reader) ScanContainers(ctx context.Context, app history.App, part ContainerRange, take func(history.Container) bool) error {
 	const ordinal = "(bitShiftLeft(toInt64OrZero(extract(id, '_e([0-9]+)_')), 40) + toInt64OrZero(splitByChar('_', id)[-1]))"
-	q := fromApp("visible_containers", app.Ref()).whereGiven("attempt_id = ?", part.Attempt)
+	q := records("container_records").ofApp(app.Ref()).whereGiven("attempt_id = ?", part.Attempt)
 	if part.FromID != "" {
 		q.where(ordinal+" < ? OR "+ordinal+" = ? AND id >= ?", part.FromOrdinal, part.FromOrdinal, part.FromID)
 	}
@@ -90,7 +90,7 @@ func (s *Reader) Containers(ctx context.Context, cluster string, filter Containe
 	}
 	return readNewest(ctx, s, newestContainers, paging, func(cursor time.Time, width int64) (*query, bool, error) {
 		const firstStretch, widest = 10 * time.Minute, 1 << 16
-		q := filter.restrict(from("visible_containers").whereGiven("cluster = ?", cluster))
+		q := filter.restrict(records("container_records").whereGiven("cluster = ?", cluster))
 		aliveSince := filter.Since
 		floor := earliest(horizon, cursor, filter.Until).Add(-time.Duration(width) * firstStretch)
 		whole := width > widest || floor.Before(filter.Since)
@@ -104,5 +104,5 @@ func (s *Reader) Containers(ctx context.Context, cluster string, filter Containe
 
 // ofAppsAlive spares a query on containers the apps that cannot have had one in a period.
 func (q *query) ofAppsAlive(since, until time.Time) *query {
-	return q.where("app_id GLOBAL IN (SELECT app_id FROM " + q.during("apps_alive", since, until.Add(time.Millisecond)) + ")")
+	return q.where("app_id GLOBAL IN (SELECT app_id FROM app_records WHERE active_until >= ? AND active_from <= ?)", since, until)
 }

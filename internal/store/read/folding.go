@@ -71,7 +71,7 @@ func (s *Reader) AppsAfter(ctx context.Context, id string, ids int) ([]history.A
 	if err != nil || len(next) == 0 {
 		return nil, err
 	}
-	return s.appRefs(ctx, from("event_log").where("app_id IN ?", next).then("ORDER BY length(app_id), app_id"))
+	return s.appRefs(ctx, from("event_log").ofIDs(next...).then("ORDER BY length(app_id), app_id"))
 }
 
 // OpenApps returns the apps of a cluster that a break could change, and perhaps some that have just ended.

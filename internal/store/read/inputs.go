@@ -20,7 +20,7 @@ func (q *query) ofApps(apps []history.AppRef) *query {
 			clusters = append(clusters, app.Cluster)
 		}
 	}
-	return q.where("app_id IN ? AND cluster IN ?", slices.Compact(ids), clusters)
+	return q.ofIDs(slices.Compact(ids)...).where("cluster IN ?", clusters)
 }
 
 // Counts returns how many rows each segment of some apps has in the event log.
@@ -69,17 +69,13 @@ func (s *Reader) ClustersOfApp(ctx context.Context, key AppKey) ([]string, error
 
 func visibleEvents(key AppKey) *query {
 	id := key.ID.String()
-	return from("event_log").where("app_id = ? AND cluster GLOBAL NOT IN (SELECT cluster FROM hidden_apps WHERE app_id = ?)", id, id).
+	return from("event_log").ofIDs(id).where("cluster GLOBAL NOT IN (SELECT cluster FROM hidden_apps WHERE app_id = ?)", id).
 		whereGiven("cluster = ?", key.Cluster)
 }
 
 // InputsOfTypes hands over all events of some types. It may read the whole log, and so has no time limit.
 func (s *Reader) InputsOfTypes(ctx context.Context, types []events.Type, take func(*history.Input)) error {
-	names := make([]string, len(types))
-	for i, t := range types {
-		names[i] = string(t)
-	}
-	return s.scanInputs(ctx, from("event_log").where("type IN ?", names).patiently(), take)
+	return s.scanInputs(ctx, from("event_log").where("type IN ?", namesOf(types)).patiently(), take)
 }
 
 // HiddenInputs hands over the events of a type about the apps that a round of retention has hidden.
@@ -116,11 +112,16 @@ func (s *Reader) Breaks(ctx context.Context, cluster string) ([]history.BreakTal
 	return all[history.BreakTally](ctx, s, from("rm_breaks").whereGiven("cluster = ?", cluster).then("GROUP BY cluster, at, kind"))
 }
 
-// NodeInputs hands over the events about some nodes of a cluster, or with no ids about all its nodes.
-func (s *Reader) NodeInputs(ctx context.Context, cluster string, ids []string, take func(history.NodeInput)) error {
-	q := from("node_inputs").where("cluster = ?", cluster).whereGiven("node IN ?", ids).patiently()
-	return scan(ctx, s, q, func(e history.NodeInput) bool {
-		take(e)
-		return true
-	})
+// ApplessInputs returns the events of some types about some subjects of a cluster that are in no app, or with no subjects about all.
+func (s *Reader) ApplessInputs(ctx context.Context, cluster string, types []events.Type, subjects []string) ([]history.MergedInput, error) {
+	// As app_id = '' it would be rewritten into a form that the index cannot use.
+	q := from("merged_events").where("app_id < 'a' AND cluster = ? AND type IN ?", cluster, namesOf(types)).whereGiven("subject IN ?", subjects)
+	return all[history.MergedInput](ctx, s, q.patiently())
+}
+
+func namesOf(types []events.Type) (names []string) {
+	for _, t := range types {
+		names = append(names, string(t))
+	}
+	return names
 }

@@ -2,7 +2,6 @@ package read
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/yarntrail/yarntrail/internal/history"
@@ -33,19 +32,6 @@ func readNewest[T any](ctx context.Context, s *Reader, o order[T], paging Paging
 			return page, err
 		}
 	}
-}
-
-// rowsBack returns the time at which the app is listed that lies some rows before another time, and whether that passed the filter's start.
-func (s *Reader) rowsBack(ctx context.Context, filter AppFilter, latest time.Time, rows int64) (floor time.Time, whole bool, err error) {
-	type row struct {
-		Listed time.Time `column:"listed_at"`
-	}
-	q := from("app_records").where("listed_at BETWEEN ? AND ?", filter.Since, latest).whereGiven("cluster = ?", filter.Cluster)
-	found, err := all[row](ctx, s, q.then(fmt.Sprintf("ORDER BY listed_at DESC LIMIT 1 OFFSET %d", rows)))
-	if err != nil || len(found) == 0 {
-		return filter.Since, true, err
-	}
-	return found[0].Listed, false, nil
 }
 
 // earliest passes over zero times.

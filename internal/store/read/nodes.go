@@ -18,7 +18,7 @@ func (s *Reader) Clusters(ctx context.Context, name string, paging Paging) (hist
 		SELECT toString(cluster) AS name, sum(app_count) AS apps, min(first) AS first_seen_at, max(last) AS last_seen_at
 		FROM (
 			SELECT cluster, count() AS app_count, min(first_seen_at) AS first, max(last_seen_at) AS last
-			FROM visible_apps GROUP BY cluster
+			FROM apps GROUP BY cluster
 			UNION ALL
 			SELECT cluster, 0, min(time), max(time) FROM event_log WHERE app_id < 'a' AND type != '` + history.KeptRecovery + `' GROUP BY cluster)
 		GROUP BY name)`

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,6 +27,28 @@ type query struct {
 }
 
 func from(view string) *query { return &query{from: view} }
+
+// visible is the condition that the views of records have. Reads go to the tables, which spares them a level of planning.
+const visible = `(SELECT count() + throwIf(countIf(app_id = '') > 0) FROM hidden_apps) = 0
+	OR (app_id, cluster) GLOBAL NOT IN (SELECT app_id, cluster FROM hidden_apps)`
+
+// records starts a query on the current rows of a table of apps or their containers.
+func records(table string) *query { return from(table + " FINAL").where(visible) }
+
+// ofIDs names the ids' lengths too, without which the key could not rule out the granules where the length changes.
+func (q *query) ofIDs(ids ...string) *query {
+	var lengths []uint32
+	for _, id := range ids {
+		if length := uint32(len(id)); !slices.Contains(lengths, length) {
+			lengths = append(lengths, length)
+		}
+	}
+	return q.where("length(app_id) IN ? AND app_id IN ?", lengths, ids)
+}
+
+func (q *query) ofApp(app history.AppRef) *query {
+	return q.ofIDs(app.ID).where("cluster = ?", app.Cluster)
+}
 
 // bind returns the placeholder for a value.
 func (q *query) bind(value any) string {
@@ -100,22 +123,22 @@ func (q *query) statement(selected string) store.Statement {
 
 // all runs a query for the columns that T's fields name.
 func all[T any](ctx context.Context, s *Reader, q *query) ([]T, error) {
-	records := []T{}
+	found := []T{}
 	err := scan(ctx, s, q, func(record T) bool {
-		records = append(records, record)
+		found = append(found, record)
 		return true
 	})
 	if err != nil {
 		return nil, err
 	}
-	return records, nil
+	return found, nil
 }
 
 // one returns a query's first record, or a zero one.
 func one[T any](ctx context.Context, s *Reader, q *query) (first T, err error) {
-	records, err := all[T](ctx, s, q)
-	if len(records) > 0 {
-		first = records[0]
+	found, err := all[T](ctx, s, q)
+	if len(found) > 0 {
+		first = found[0]
 	}
 	return first, err
 }

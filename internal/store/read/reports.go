@@ -11,7 +11,7 @@ import (
 	"github.com/yarntrail/yarntrail/internal/history"
 )
 
-// In these, $since, $until and $period stand for the report's period, and other $names for its own values.
+// In these, $since, $until and $period stand for the report's period, $alive for the apps that it can touch, and other $names for its own values.
 //
 //go:embed reports/*.sql
 var reports embed.FS
@@ -113,7 +113,7 @@ func (s *Reader) orHorizon(ctx context.Context, cluster string, t time.Time) (ti
 	type latest struct {
 		Horizon time.Time `column:"max(horizon)"`
 	}
-	rows, err := all[latest](ctx, s, from("cluster_horizons").whereGiven("cluster = ?", cluster))
+	rows, err := all[latest](ctx, s, from("cluster_horizons ARRAY JOIN mapKeys(horizons) AS cluster, mapValues(horizons) AS horizon").whereGiven("cluster = ?", cluster))
 	if err != nil {
 		return t, err
 	}
@@ -132,6 +132,7 @@ func (scope Scope) report(name string, grouping grouping) *query {
 	since, until := q.bind(scope.Since), q.bind(cmp.Or(scope.Until, history.EndOfTime))
 	placeholders := map[string]string{
 		"since": since, "until": until, "period": "since = " + since + ", until = " + until,
+		"visible": "(" + visible + ")", "alive": "(SELECT app_id FROM app_records WHERE active_from < " + until + " AND active_until >= " + since + ")",
 		"by": q.bind(grouping.by), "step": q.bind(grouping.stepMS),
 	}
 	q.from = "(" + os.Expand(string(text), func(key string) string { return placeholders[key] }) + ")"

@@ -9,11 +9,6 @@ import (
 	"github.com/yarntrail/yarntrail/internal/history"
 )
 
-// during returns the text that reads a parameterized view for a period.
-func (q *query) during(view string, since, until time.Time) string {
-	return fmt.Sprintf("%s(since = %s, until = %s)", view, q.bind(since), q.bind(until))
-}
-
 // Neighbour counts the containers of an app that ended on a host.
 type Neighbour struct {
 	AppID  string  `column:"app_id"`
@@ -24,7 +19,7 @@ type Neighbour struct {
 
 // Neighbours returns the other apps that had a container end on a container's host in a period, with the most failures first.
 func (s *Reader) Neighbours(ctx context.Context, c history.Container, since, until time.Time) ([]Neighbour, error) {
-	q := from("visible_containers").
+	q := records("container_records").
 		where("cluster = ? AND host = ? AND app_id != ? AND finished_at BETWEEN ? AND ?", c.Cluster, *c.Host, c.AppID, since, until).
 		where("app_id GLOBAL IN (SELECT app_id FROM container_records WHERE over_at BETWEEN ? AND ? AND host = ?)", since, until, *c.Host)
 	return all[Neighbour](ctx, s, q.then("GROUP BY app_id ORDER BY failed DESC, app_id LIMIT 1000"))
@@ -50,7 +45,7 @@ func (s *Reader) RunsBefore(ctx context.Context, app history.AppRow, since time.
 	// Unmerged rows repeat, so there are more candidates than are wanted.
 	candidates := fmt.Sprintf("app_id GLOBAL IN (SELECT app_id FROM app_records WHERE active_until >= ? AND active_from <= ? AND %s ORDER BY finished_at DESC, app_id LIMIT %d)",
 		earlier, 10*limit)
-	q := from("visible_apps").where(earlier, values...).where(candidates, append([]any{since, app.Listed}, values...)...)
+	q := records("app_records").where(earlier, values...).where(candidates, append([]any{since, app.Listed}, values...)...)
 	return all[Run](ctx, s, q.then(fmt.Sprint("ORDER BY finished_at DESC, app_id LIMIT ", limit)))
 }
 
@@ -63,5 +58,5 @@ type RoleMemory struct {
 
 // MemoryByRole leaves out the containers whose role is unknown.
 func (s *Reader) MemoryByRole(ctx context.Context, app history.AppRef) ([]RoleMemory, error) {
-	return all[RoleMemory](ctx, s, fromApp("visible_containers", app).where("is_am IS NOT NULL").then("GROUP BY is_am"))
+	return all[RoleMemory](ctx, s, records("container_records").ofApp(app).where("is_am IS NOT NULL").then("GROUP BY is_am"))
 }

@@ -13,7 +13,7 @@ import (
 var (
 	// appTables hold the records of single apps.
 	appTables    = []string{"app_records", "attempt_records", "container_records", "segment_records"}
-	recordTables = slices.Concat(appTables, []string{"node_records"})
+	recordTables = slices.Concat(appTables, []string{"node_records", "node_event_records", "gap_records"})
 )
 
 const olderThanEpoch = "version < {floor:UInt128}"

@@ -63,7 +63,7 @@ type Header struct {
 type Batch struct {
 	events     []*Event
 	groups     []*Group // of the events, once they have been asked for
-	heartbeats []*Event
+	heartbeats []Event
 	rejects    []Reject
 	bytes      int
 }
@@ -74,7 +74,7 @@ func (b *Batch) Add(e Event) { b.AddShared(&e) }
 // AddShared appends an event without copying it. It must not change until the batch is inserted.
 func (b *Batch) AddShared(e *Event) {
 	if e.Type == string(events.PublisherHeartbeat) {
-		b.heartbeats = append(b.heartbeats, e)
+		b.heartbeats = append(b.heartbeats, *e)
 	} else {
 		b.events, b.groups = append(b.events, e), nil
 	}
@@ -89,6 +89,9 @@ func (b *Batch) Reject(r Reject) {
 		b.bytes += len(header.Key) + len(header.Value)
 	}
 }
+
+// Heartbeats returns the events that are no history.
+func (b *Batch) Heartbeats() []Event { return b.heartbeats }
 
 // Bytes returns the size of the rows' text.
 func (b *Batch) Bytes() int { return b.bytes }

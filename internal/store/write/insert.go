@@ -18,20 +18,25 @@ var insertSettings = clickhouse.Settings{
 	"low_cardinality_allow_in_native_format": 0,
 }
 
-// Events stores a batch. After an error some of it may be stored: insert it again.
+// Events stores a batch, but for its heartbeats. After an error some of it may be stored: insert it again.
 func Events(ctx context.Context, s *store.Store, b *Batch) error {
 	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(insertSettings))
 	err := insertEvents(ctx, s, b.Groups())
 	if err != nil {
 		return fmt.Errorf("insert events: %w", err)
 	}
-	err = insertRows(ctx, s, "heartbeats (cluster, origin, host, time, data)", b.heartbeats, heartbeatRow)
-	if err != nil {
-		return fmt.Errorf("insert heartbeats: %w", err)
-	}
 	err = insertRows(ctx, s, "reject_log (topic, partition, offset, time, reason, key, value, headers)", b.rejects, rejectRow)
 	if err != nil {
 		return fmt.Errorf("insert rejects: %w", err)
+	}
+	return nil
+}
+
+// Heartbeats stores heartbeats, of which the table keeps each publisher's last.
+func Heartbeats(ctx context.Context, s *store.Store, heartbeats []Event) error {
+	ctx = clickhouse.Context(ctx, clickhouse.WithSettings(insertSettings))
+	if err := insertRows(ctx, s, "heartbeats (cluster, origin, host, time, data)", heartbeats, heartbeatRow); err != nil {
+		return fmt.Errorf("insert heartbeats: %w", err)
 	}
 	return nil
 }
@@ -53,7 +58,7 @@ func insertRows[T any](ctx context.Context, s *store.Store, target string, rows 
 	return batch.Send()
 }
 
-func heartbeatRow(e *Event) []any {
+func heartbeatRow(e Event) []any {
 	cluster, _ := events.Source(e.Source).Cluster()
 	witness, _ := history.WitnessOf(e.Source)
 	return []any{cluster, witness, e.Subject, e.Time, e.Data}

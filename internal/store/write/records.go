@@ -25,7 +25,13 @@ func Records(ctx context.Context, s *store.Store, rows *history.Rows) error {
 		err = insertRecords(ctx, s, "app_records", rows.Apps)
 	}
 	if err == nil {
+		err = insertRecords(ctx, s, "node_event_records", rows.NodeEvents)
+	}
+	if err == nil {
 		err = insertRecords(ctx, s, "node_records", rows.Nodes)
+	}
+	if err == nil {
+		err = insertRecords(ctx, s, "gap_records", rows.Gaps)
 	}
 	return err
 }

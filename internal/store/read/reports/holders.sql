@@ -14,5 +14,5 @@ FROM
 ) AS h
 LEFT JOIN
 (
-    SELECT app_id AS id, cluster, name FROM visible_apps WHERE app_id GLOBAL IN (SELECT app_id FROM apps_alive($period))
+    SELECT app_id AS id, cluster, name FROM app_records FINAL WHERE app_id GLOBAL IN $alive
 ) AS a ON a.id = h.app_id AND a.cluster = h.cluster

@@ -9,7 +9,7 @@ SELECT
 FROM container_spans($period) AS c
 LEFT JOIN
 (
-    SELECT app_id AS id, cluster, job FROM visible_apps WHERE app_id GLOBAL IN (SELECT app_id FROM apps_alive($period))
+    SELECT app_id AS id, cluster, job FROM app_records FINAL WHERE app_id GLOBAL IN $alive
 ) AS a ON a.id = c.app_id AND a.cluster = c.cluster
 WHERE c.host IS NOT NULL AND outcome IS NOT NULL AND held_until < $until
 GROUP BY c.cluster, c.host

@@ -7,7 +7,7 @@ SELECT
     countIf(ifNull(state = 'FAILED' OR final_status = 'FAILED', false)) AS failed,
     uniqExact(user) AS users,
     max(a.last_seen_at) AS last_seen_at
-FROM visible_apps AS a
-WHERE app_id GLOBAL IN (SELECT app_id FROM apps_alive($period)) AND queue IS NOT NULL
+FROM app_records AS a FINAL
+WHERE $visible AND app_id GLOBAL IN $alive AND queue IS NOT NULL
     AND listed_at >= $since AND listed_at < $until
 GROUP BY cluster, queue

@@ -1,3 +1,0 @@
-CREATE OR REPLACE VIEW visible_containers AS
-SELECT * FROM container_records FINAL
-WHERE (SELECT apps FROM hiding) = 0 OR (app_id, cluster) NOT IN (SELECT app_id, cluster FROM hidden_apps)
