@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	"runtime/debug"
 
 	"github.com/yarntrail/yarntrail/internal/cli"
 	"github.com/yarntrail/yarntrail/internal/cli/database"
@@ -36,4 +37,11 @@ func (c *commands) open() (*store.Store, error) {
 	return store.Open(config)
 }
 
-func main() { os.Exit(cli.Main("collector", description, &commands{}, defaults)) }
+func main() {
+	// A live collector's heap is so small that Go would collect it many times a second.
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(400)
+		debug.SetMemoryLimit(200 << 20)
+	}
+	os.Exit(cli.Main("collector", description, &commands{}, defaults))
+}

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	maxBatchBytes = 40 << 20
+	maxBatchBytes = 32 << 20
 	// drainTimeout is what the last insert and the last fold get. It leaves time to commit before the session expires.
 	drainTimeout = 8 * time.Second
 	// catchUpWait replaces BatchWait while the collector is behind, so that inserts are few and large.
@@ -24,14 +24,17 @@ type batcher struct {
 
 	committer *committer
 	inserting *outage
-	records   []record
-	bytes     int
-	openedAt  time.Time
-	last      map[int]int // by partition, the index of its last record
+	load      *load
+	// kept has the load's records if the collector is careful.
+	kept     []record
+	openedAt time.Time
+	last     map[int]*record // by partition
 }
 
 func (m membership) newBatcher(c *committer) *batcher {
-	return &batcher{membership: m, committer: c, inserting: m.newOutage(stepInsert, "insert into ClickHouse"), last: map[int]int{}}
+	inserting := m.newOutage(stepInsert, "insert into ClickHouse")
+	inserting.hopeless = func(err error) bool { return errors.Is(err, errCareless) }
+	return &batcher{membership: m, committer: c, inserting: inserting, load: m.newLoad(), last: map[int]*record{}}
 }
 
 // run returns after a last flush once ctx is cancelled.
@@ -50,7 +53,7 @@ func (b *batcher) run(ctx context.Context, chunks <-chan []record) error {
 			}
 		}
 		due = nil
-		if len(b.records) > 0 {
+		if b.load.records > 0 {
 			due = time.After(time.Until(b.dueAt()))
 		}
 	}
@@ -71,22 +74,27 @@ func (b *batcher) dueAt() time.Time {
 func (b *batcher) behind() bool {
 	const backlog = 1000
 	var unread int64
-	for _, i := range b.last {
-		last := &b.records[i].message
-		unread += max(0, last.HighWaterMark-last.Offset-1)
+	for _, last := range b.last {
+		unread += max(0, last.message.HighWaterMark-last.message.Offset-1)
 	}
 	return unread >= backlog
 }
 
+// add takes a chunk, whose records are all of one partition.
 func (b *batcher) add(ctx context.Context, chunk []record) error {
 	for i := range chunk {
 		r := &chunk[i]
-		if len(b.records) == 0 {
+		if b.load.records == 0 {
 			b.openedAt = time.Now()
 		}
-		b.last[r.message.Partition] = len(b.records)
-		b.records = append(b.records, *r)
-		if b.bytes += r.weight(); len(b.records) >= b.config.BatchSize || b.bytes >= maxBatchBytes {
+		if b.load.add(r); b.careful.Load() {
+			b.kept = append(b.kept, *r)
+		}
+		full := b.load.records >= b.config.BatchSize || b.load.batch.Bytes() >= maxBatchBytes
+		if full || i == len(chunk)-1 {
+			b.last[r.message.Partition] = new(*r)
+		}
+		if full {
 			if err := b.flush(ctx); err != nil {
 				return err
 			}
@@ -97,7 +105,7 @@ func (b *batcher) add(ctx context.Context, chunk []record) error {
 
 // flush inserts the batch. Cancelling ctx ends the retries, but leaves one try its time.
 func (b *batcher) flush(ctx context.Context) error {
-	if len(b.records) == 0 {
+	if b.load.records == 0 {
 		return nil
 	}
 	if cause := context.Cause(ctx); errors.Is(cause, migrate.ErrTooNew) {
@@ -105,24 +113,23 @@ func (b *batcher) flush(ctx context.Context) error {
 	}
 	draining, cancel := outlive(ctx, drainTimeout)
 	defer cancel()
-	work := folder.NewWork()
-	if err := b.inserting.retry(ctx, func() error { return b.insert(draining, b.records, work) }); err != nil {
-		return fmt.Errorf("insert %d records: %w", len(b.records), err)
+	var work *folder.Work
+	err := b.inserting.retry(ctx, func() (err error) {
+		work, err = b.insert(draining, b.load, b.kept)
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("insert %d records: %w", b.load.records, err)
 	}
-	b.committer.add(ctx, stored{work: work, ends: b.ends(), behind: b.behind()})
-	b.config.Log.Debug("stored a batch", "records", len(b.records), "bytes", b.bytes)
-	clear(b.records)
+	b.config.Log.Debug("stored a batch", "records", b.load.records, "bytes", b.load.batch.Bytes())
+	done := stored{work: work, ends: map[int]position{}, behind: b.behind()}
+	for partition, last := range b.last {
+		done.ends[partition] = last.end()
+	}
 	clear(b.last)
-	b.records, b.bytes = b.records[:0], 0
+	b.load, b.kept = b.newLoad(), nil
+	b.committer.add(ctx, done)
 	return nil
-}
-
-func (b *batcher) ends() map[int]position {
-	ends := map[int]position{}
-	for partition, i := range b.last {
-		ends[partition] = b.records[i].end()
-	}
-	return ends
 }
 
 // outlive returns a context that is cancelled some time after its parent.

@@ -11,8 +11,8 @@ import (
 func TestOnlyABacklogKeepsABatchOpen(t *testing.T) {
 	const read = 5000
 	for end, staysOpen := range map[int64]bool{read: false, read + 10: false, 10 * read: true} {
-		b := batcher{membership: membership{Collector: &Collector{}}, openedAt: time.Now(), records: make([]record, read), last: map[int]int{0: read - 1}}
-		b.records[read-1].message = kafka.Message{Offset: read - 1, HighWaterMark: end}
+		b := batcher{membership: membership{Collector: &Collector{}}, openedAt: time.Now(), last: map[int]*record{0: {}}}
+		b.last[0].message = kafka.Message{Offset: read - 1, HighWaterMark: end}
 		assert.Equal(t, staysOpen, b.dueAt().After(b.openedAt), "the partition ends at %d", end)
 	}
 }

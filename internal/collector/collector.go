@@ -16,7 +16,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
 
-	"github.com/yarntrail/yarntrail/internal/collector/folder"
 	"github.com/yarntrail/yarntrail/internal/store"
 	"github.com/yarntrail/yarntrail/internal/store/migrate"
 )
@@ -40,7 +39,9 @@ type Collector struct {
 	metrics *metrics
 	tracer  trace.Tracer
 	// hasRead says that the group should have offsets: it has committed some, or the database has a history.
-	hasRead       atomic.Bool
+	hasRead atomic.Bool
+	// careful is set once ClickHouse has refused an event. Batches then keep their records, to find the one and set it aside.
+	careful       atomic.Bool
 	expiryWarning rate.Sometimes
 }
 
@@ -146,12 +147,13 @@ func (c *Collector) serve(ctx context.Context, generation *kafka.Generation, joi
 func (m membership) collect(ctx context.Context, joining *outage) error {
 	defer m.metrics.lag.reset()
 	var starts map[int]position
+	committer := m.newCommitter()
 	resume := func() (err error) {
 		if starts, err = m.resume(ctx); err != nil {
 			return err
 		}
 		// The partitions may be those of a collector that was killed.
-		return folder.New(m.store).Recover(ctx)
+		return committer.folder.Recover(ctx)
 	}
 	if joining.retry(ctx, resume) != nil {
 		return nil // the generation has ended, and nothing was read
@@ -170,7 +172,7 @@ func (m membership) collect(ctx context.Context, joining *outage) error {
 	for partition, start := range starts {
 		readers.Go(func() { m.newPartitionReader(partition, start, chunks).run(ctx) })
 	}
-	committer, batcherDone, committed := m.newCommitter(), make(chan struct{}), make(chan error)
+	batcherDone, committed := make(chan struct{}), make(chan error)
 	go func() {
 		err := committer.run(ctx, batcherDone)
 		cancel()

@@ -14,11 +14,9 @@ import (
 
 const (
 	// foldInterval is the least time from one fold to the next. A fold's cost is mostly per statement and per app, not per event.
-	foldInterval = 2500 * time.Millisecond
+	foldInterval = 2 * time.Second
 	// catchUpFoldWait is how long work may gather while the collector is behind, so that most apps are folded once, with all their events.
 	catchUpFoldWait = 30 * time.Second
-	// maxWork is the most apps and heartbeats that wait for a fold. The batcher then waits too.
-	maxWork = 50_000
 )
 
 // stored is what the batcher has inserted, and nobody has folded or committed.
@@ -79,7 +77,7 @@ func (c *committer) add(ctx context.Context, batch stored) {
 func (c *committer) full() bool {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return c.pending != nil && c.pending.work.Size() >= maxWork
+	return c.pending != nil && c.pending.work.Full()
 }
 
 // due returns when to fold next, or nil while there is nothing to fold.
@@ -89,7 +87,7 @@ func (c *committer) due(lastFold time.Time) <-chan time.Time {
 	switch {
 	case c.pending == nil:
 		return nil
-	case c.pending.work.Size() >= maxWork:
+	case c.pending.work.Full():
 		return time.After(0)
 	case c.pending.behind:
 		return time.After(time.Until(c.pending.since.Add(catchUpFoldWait)))

@@ -16,7 +16,7 @@ const (
 	DefaultGroup      = "yarntrail-collector"
 	DefaultPartitions = 6
 	DefaultBatchSize  = 100_000
-	DefaultBatchWait  = 500 * time.Millisecond
+	DefaultBatchWait  = 400 * time.Millisecond
 )
 
 // Config says what a Collector reads and how it batches. Only Brokers is required.

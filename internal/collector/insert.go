@@ -3,6 +3,7 @@ package collector
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -10,7 +11,6 @@ import (
 	"go.opentelemetry.io/otel/codes"
 
 	"github.com/yarntrail/yarntrail/internal/collector/folder"
-	"github.com/yarntrail/yarntrail/internal/store/write"
 	"github.com/yarntrail/yarntrail/internal/yarn/yarntext"
 )
 
@@ -37,28 +37,51 @@ var refusals = []int32{
 	691, // UNKNOWN_ELEMENT_OF_ENUM
 }
 
-// insert tries once to store the records, and accounts for them if it succeeds. What they leave to fold is added to work.
-func (c *Collector) insert(ctx context.Context, records []record, work *folder.Work) error {
-	ctx, span := c.startInsertSpan(ctx, records)
+// errCareless means that ClickHouse refused an event of a batch whose records were not kept.
+var errCareless = errors.New("ClickHouse refused an event, which will be set aside")
+
+// insert tries once to store a load, accounts for it if it succeeds, and returns what it leaves to fold.
+func (c *Collector) insert(ctx context.Context, l *load, kept []record) (*folder.Work, error) {
+	ctx, span := c.startInsertSpan(ctx, l)
 	defer span.End()
 	start := time.Now()
 	c.health.setInsertingSince(start)
 	defer c.health.setInsertingSince(time.Time{})
 
-	if err := c.insertOrBisect(ctx, records, work); err != nil {
-		span.SetStatus(codes.Error, err.Error())
-		return err
+	work, err := c.insertLoad(ctx, l)
+	switch refusal := refusalIn(err); {
+	case refusal != nil && len(kept) == 0 && l.events > 0:
+		c.careful.Store(true)
+		err = fmt.Errorf("%w: %w", errCareless, err)
+	case refusal != nil && len(kept) > 0:
+		work = folder.NewWork()
+		err = c.insertOrBisect(ctx, kept, work)
+		l = c.newLoad(kept...)
 	}
-	c.metrics.countStored(ctx, records, time.Since(start))
-	c.logStored(records)
+	if err != nil {
+		span.SetStatus(codes.Error, err.Error())
+		return nil, err
+	}
+	c.metrics.countStored(ctx, l, time.Since(start))
+	c.logStored(l)
+	return work, nil
+}
+
+func refusalIn(err error) *clickhouse.Exception {
+	if refusal, answered := errors.AsType[*clickhouse.Exception](err); answered && slices.Contains(refusals, refusal.Code) {
+		return refusal
+	}
 	return nil
 }
 
 // insertOrBisect turns each event that ClickHouse refuses on its own into a reject.
 func (c *Collector) insertOrBisect(ctx context.Context, records []record, work *folder.Work) error {
-	err := c.insertRows(ctx, records, work)
-	refusal, answered := errors.AsType[*clickhouse.Exception](err)
-	if !answered || !slices.Contains(refusals, refusal.Code) {
+	more, err := c.insertLoad(ctx, c.newLoad(records...))
+	if err == nil {
+		work.Merge(more)
+	}
+	refusal := refusalIn(err)
+	if refusal == nil {
 		return err
 	}
 	if half := len(records) / 2; half > 0 {
@@ -75,52 +98,35 @@ func (c *Collector) insertOrBisect(ctx context.Context, records []record, work *
 		return err
 	}
 	records[0].reject = &rejection{class: rejectRefused, reason: yarntext.Clip("ClickHouse refused it: " + refusal.Error())}
-	return c.insertRows(ctx, records, work)
+	return c.insertOrBisect(ctx, records, work)
 }
 
-func (c *Collector) insertRows(ctx context.Context, records []record, work *folder.Work) error {
-	var batch write.Batch
-	for i := range records {
-		switch r := &records[i]; {
-		case r.reject != nil:
-			batch.Reject(r.rejectRow())
-		case r.loss != nil:
-			gaps, err := c.gapsFor(ctx, r.loss, records)
-			if err != nil {
-				return err
-			}
-			for _, gap := range gaps {
-				batch.Add(gap)
-			}
-		default:
-			batch.AddShared(&r.event)
+func (c *Collector) insertLoad(ctx context.Context, l *load) (*folder.Work, error) {
+	for ; l.reported < len(l.losses); l.reported++ {
+		gaps, err := c.gapsFor(ctx, l.losses[l.reported], l.batch.Clusters())
+		if err != nil {
+			return nil, err
+		}
+		for _, gap := range gaps {
+			l.batch.Add(gap)
 		}
 	}
-	return folder.Append(ctx, c.store, &batch, work)
+	return l.batch.Store(ctx, c.store)
 }
 
-func (c *Collector) logStored(records []record) {
-	log, oldest := c.config.Log, time.Now().Add(-c.config.Retention)
-	var rejects, expired int
-	var firstReject, firstExpired *record
-	for i := range slices.Backward(records) {
-		switch r := &records[i]; {
-		case r.reject != nil:
-			rejects, firstReject = rejects+1, r
-		case r.loss != nil:
-			log.Error("events may have been lost", "kind", r.loss.kind, "where", r.loss.subject, "detail", r.loss.detail)
-		case c.config.Retention > 0 && r.event.Time.Before(oldest):
-			expired, firstExpired = expired+1, r
-		}
+func (c *Collector) logStored(l *load) {
+	log := c.config.Log
+	for _, lost := range l.losses {
+		log.Error("events may have been lost", "kind", lost.kind, "where", lost.subject, "detail", lost.detail)
 	}
-	if rejects > 0 {
-		log.Warn("set aside records that are not valid events", "count", rejects,
-			"partition", firstReject.message.Partition, "offset", firstReject.message.Offset, "reason", firstReject.reject.reason)
+	if first := l.firstReject; first != nil {
+		log.Warn("set aside records that are not valid events", "count", l.records-l.events-len(l.losses),
+			"partition", first.message.Partition, "offset", first.message.Offset, "reason", first.reject.reason)
 	}
-	if expired > 0 {
+	if first := l.firstExpired; first != nil {
 		c.expiryWarning.Do(func() {
-			log.Warn("stored events that are older than the retention; their apps will be removed once they have ended", "count", expired,
-				"retention", c.config.Retention, "subject", firstExpired.event.Subject, "event_time", firstExpired.event.Time)
+			log.Warn("stored events that are older than the retention; their apps will be removed once they have ended", "count", l.expired,
+				"retention", c.config.Retention, "subject", first.event.Subject, "event_time", first.event.Time)
 		})
 	}
 }

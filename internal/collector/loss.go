@@ -56,8 +56,8 @@ func offsetsVanished(config Config) *loss {
 }
 
 // gapsFor reports a loss to every known cluster, because nobody can tell whose records they were.
-func (c *Collector) gapsFor(ctx context.Context, l *loss, batch []record) ([]write.Event, error) {
-	clusters, err := c.knownClusters(ctx, batch)
+func (c *Collector) gapsFor(ctx context.Context, l *loss, inBatch []string) ([]write.Event, error) {
+	clusters, err := c.knownClusters(ctx, inBatch)
 	if err != nil {
 		return nil, err
 	}
@@ -79,14 +79,14 @@ func (c *Collector) gapsFor(ctx context.Context, l *loss, batch []record) ([]wri
 	return gaps, nil
 }
 
-func (c *Collector) knownClusters(ctx context.Context, batch []record) ([]string, error) {
+func (c *Collector) knownClusters(ctx context.Context, inBatch []string) ([]string, error) {
 	names, err := read.New(c.store).ClusterNames(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("list the clusters: %w", err)
 	}
 	names = names[:min(len(names), maxClusters)]
-	for i := range batch {
-		if name, err := events.Source(batch[i].event.Source).Cluster(); err == nil && !slices.Contains(names, name) {
+	for _, name := range inBatch {
+		if !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}

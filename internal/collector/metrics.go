@@ -95,23 +95,17 @@ func (m *metrics) startAtZero(ctx context.Context) {
 
 func (m *metrics) countError(ctx context.Context, s step) { m.errors.Add(ctx, 1, by("step", s)) }
 
-func (m *metrics) countStored(ctx context.Context, records []record, took time.Duration) {
-	m.batchSize.Record(ctx, int64(len(records)))
+func (m *metrics) countStored(ctx context.Context, l *load, took time.Duration) {
+	m.batchSize.Record(ctx, int64(l.records))
 	m.insertDuration.Record(ctx, took.Seconds())
-	now, stride := time.Now(), int64(len(records)/delaySamples+1)
-	var stored int64
-	for i := range records {
-		switch r := &records[i]; {
-		case r.reject != nil:
-			m.rejects.Add(ctx, 1, by("kind", r.reject.class))
-		case r.loss != nil:
-			m.gaps.Add(ctx, 1, by("kind", r.loss.kind))
-		default:
-			if stored%stride == 0 {
-				m.delay.Record(ctx, max(0, now.Sub(r.event.Time).Seconds()))
-			}
-			stored++
-		}
+	m.events.Add(ctx, int64(l.events))
+	for class, count := range l.rejects {
+		m.rejects.Add(ctx, count, by("kind", class))
 	}
-	m.events.Add(ctx, stored)
+	for _, lost := range l.losses {
+		m.gaps.Add(ctx, 1, by("kind", lost.kind))
+	}
+	for _, t := range l.times {
+		m.delay.Record(ctx, max(0, time.Since(t).Seconds()))
+	}
 }

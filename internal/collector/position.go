@@ -105,8 +105,8 @@ func (m membership) resume(ctx context.Context) (map[int]position, error) {
 	}
 	hasRead := m.hasRead.Load()
 	if hasRead && len(committed) == 0 {
-		work := folder.NewWork()
-		if err := m.insert(ctx, []record{{loss: offsetsVanished(m.config)}}, work); err != nil {
+		work, err := m.insert(ctx, m.newLoad(record{loss: offsetsVanished(m.config)}), nil)
+		if err != nil {
 			return nil, err
 		}
 		if err := folder.New(m.store).Fold(ctx, work); err != nil {

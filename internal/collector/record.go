@@ -17,8 +17,6 @@ type record struct {
 	event   write.Event
 	reject  *rejection
 	loss    *loss
-	// shared says that the event's text lies in the message's value.
-	shared bool
 }
 
 type rejectClass string
@@ -35,15 +33,9 @@ type rejection struct {
 	reason string
 }
 
-// structuredHeaders stands in for the equal copy that comes with nearly every record.
-var structuredHeaders = []kafka.Header{{Key: "content-type", Value: []byte("application/cloudevents+json")}}
-
 func decode(message kafka.Message) record {
 	if event, common := quickscan.Event(&message); common {
-		if len(message.Headers) == 1 { // quickscan takes no other lone header
-			message.Headers = structuredHeaders
-		}
-		return record{message: message, event: event, shared: true}
+		return record{message: message, event: event}
 	}
 	event, err := events.Decode(message)
 	if err == nil {
@@ -82,14 +74,6 @@ func (r *record) rejectRow() write.Reject {
 		reject.Headers = append(reject.Headers, write.Header{Key: header.Key, Value: header.Value})
 	}
 	return reject
-}
-
-// weight is about how much text the record keeps in memory.
-func (r *record) weight() int {
-	if r.shared {
-		return sizeOf(r.message)
-	}
-	return 2 * sizeOf(r.message)
 }
 
 func sizeOf(message kafka.Message) int {

@@ -14,31 +14,16 @@ const (
 )
 
 // startInsertSpan links the span to the sends that produced the records.
-func (c *Collector) startInsertSpan(ctx context.Context, records []record) (context.Context, trace.Span) {
+func (c *Collector) startInsertSpan(ctx context.Context, l *load) (context.Context, trace.Span) {
 	ctx, span := c.tracer.Start(ctx, "insert", trace.WithNewRoot(), trace.WithSpanKind(trace.SpanKindConsumer), trace.WithAttributes(
 		attribute.String("messaging.system", "kafka"),
 		attribute.String("messaging.destination.name", c.config.Topic),
-		attribute.Int("messaging.batch.message_count", len(records))))
-	if span.IsRecording() {
-		linkSends(ctx, span, records)
-	}
-	return ctx, span //nolint:spancheck // the caller ends it
-}
-
-func linkSends(ctx context.Context, span trace.Span, records []record) {
-	linked := map[string]bool{}
-	ctx = trace.ContextWithSpanContext(ctx, trace.SpanContext{})
-	for i := 0; i < len(records) && len(linked) < maxLinks; i++ {
-		for _, header := range records[i].message.Headers {
-			if header.Key != traceHeader || linked[string(header.Value)] {
-				continue
-			}
-			parent := string(header.Value)
-			linked[parent] = true
-			if link := trace.LinkFromContext(propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{traceHeader: parent})); link.SpanContext.IsValid() {
-				span.AddLink(link)
-			}
-			break
+		attribute.Int("messaging.batch.message_count", l.records)))
+	unrelated := trace.ContextWithSpanContext(ctx, trace.SpanContext{})
+	for parent := range l.sends {
+		if link := trace.LinkFromContext(propagation.TraceContext{}.Extract(unrelated, propagation.MapCarrier{traceHeader: parent})); link.SpanContext.IsValid() {
+			span.AddLink(link)
 		}
 	}
+	return ctx, span //nolint:spancheck // the caller ends it
 }

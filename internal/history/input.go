@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"net/url"
 	"strings"
 	"time"
@@ -10,6 +11,11 @@ import (
 
 // AppRef names an app in one cluster.
 type AppRef struct{ Cluster, ID string }
+
+// Compare follows the event log's key.
+func (a AppRef) Compare(b AppRef) int {
+	return cmp.Or(len(a.ID)-len(b.ID), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Cluster, b.Cluster))
+}
 
 // Segment is a run of SegmentSize container numbers of one app, so that a large app is folded a little at a time.
 // Segment 0, the head, also has the events about the app itself and its attempts.

@@ -105,6 +105,9 @@ type SegmentCount struct {
 	Rows    uint64  `column:"count()"`
 }
 
+// Ref names the segment.
+func (c SegmentCount) Ref() SegmentRef { return SegmentRef{AppRef{c.Cluster, c.AppID}, c.Segment} }
+
 // Rows is what a fold gives the store.
 type Rows struct {
 	Containers []ContainerRow

@@ -14,6 +14,8 @@ type Statement struct {
 	Parameters []any
 	// BlockRows, if set, is the most rows that the driver holds at once.
 	BlockRows int
+	// Small keeps it to one thread, which saves a third of the CPU of a read by key.
+	Small bool
 	// Patient lifts the time limit, for upkeep.
 	Patient bool
 }
@@ -67,10 +69,11 @@ func (s *Store) queryWithinLimits(ctx context.Context, q Statement, limit time.D
 			"max_execution_time": limit.Seconds(), "max_memory_usage": s.queryMemory,
 			// On shards, an answer is whole or there is none, and a subquery sees them all.
 			"skip_unavailable_shards": 0, "distributed_product_mode": "global",
-			// A condition on the key is safe before FINAL, and spares it the other rows of a granule.
-			"optimize_move_to_prewhere_if_final": 1,
 			// A time that is pushed down to a shard travels as seconds, which the default mode can take for a date.
 			"cast_string_to_date_time_mode": "basic",
+		}
+		if q.Small {
+			limits["max_threads"] = 1
 		}
 		if q.BlockRows > 0 {
 			limits["max_block_size"] = q.BlockRows

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/collector/folder"
 	"github.com/yarntrail/yarntrail/internal/store/write"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
@@ -78,7 +79,7 @@ func TestWhateverDecodeAcceptsCanBeStoredAndRead(t *testing.T) {
 	for _, e := range originals {
 		byType[e.Type] = append(byType[e.Type], e)
 	}
-	var batch write.Batch
+	batch := folder.NewBatch()
 	for _, kind := range slices.Sorted(maps.Keys(byType)) {
 		count := 0
 		for i := range 1500 {
@@ -89,7 +90,7 @@ func TestWhateverDecodeAcceptsCanBeStoredAndRead(t *testing.T) {
 		}
 		require.Greater(t, count, 50, "accepted events of type %s", kind)
 	}
-	reader.InsertBatch(t, &batch)
+	reader.InsertBatch(t, batch)
 
 	var views []string
 	require.NoError(t, reader.SQL.QueryRow(t.Context(),

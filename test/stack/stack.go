@@ -58,20 +58,20 @@ func StartReader(t testing.TB) *Reader {
 // Insert stores events as one batch, without Kafka.
 func (r *Reader) Insert(t testing.TB, batch ...events.Event) {
 	t.Helper()
-	var rows write.Batch
+	rows := folder.NewBatch()
 	for _, e := range batch {
 		converted, err := e.CloudEvent()
 		require.NoError(t, err)
 		rows.Add(write.EventOf(converted, time.Now()))
 	}
-	r.InsertBatch(t, &rows)
+	r.InsertBatch(t, rows)
 }
 
 // InsertBatch stores a batch and folds it, as a collector would.
-func (r *Reader) InsertBatch(t testing.TB, batch *write.Batch) {
+func (r *Reader) InsertBatch(t testing.TB, batch *folder.Batch) {
 	t.Helper()
-	work := folder.NewWork()
-	require.NoError(t, folder.Append(t.Context(), r.Store, batch, work))
+	work, err := batch.Store(t.Context(), r.Store)
+	require.NoError(t, err)
 	require.NoError(t, folder.New(r.Store).Fold(t.Context(), work))
 }
 

@@ -87,7 +87,7 @@ func (f *Folder) fold(ctx context.Context, work *Work) (events uint64, err error
 	if err := write.Heartbeats(ctx, f.store, work.heartbeats); err != nil {
 		return 0, err
 	}
-	if work.heartbeats = nil; work.Size() == 0 {
+	if work.heartbeats = nil; work.size() == 0 {
 		return 0, nil
 	}
 	if f.last == nil || len(work.broken) > 0 {

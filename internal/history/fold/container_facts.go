@@ -19,21 +19,21 @@ type containerFacts struct {
 	firstSeen, lastSeen time.Time
 }
 
-func (c *containerFacts) add(e *history.Input, witness history.Daemon, host string) {
+func (c *containerFacts) add(e *history.Input, said *events.Container, witness history.Daemon, host string) {
 	if c.firstSeen.IsZero() {
 		c.id, _ = events.ParseContainerID(e.Subject) // it was validated
 	}
 	c.firstSeen, c.lastSeen = earlier(c.firstSeen, e.Time), later(c.lastSeen, e.Time)
-	switch said := payloadOf[events.Container](e.Data); witness {
+	switch witness {
 	case history.RM:
-		c.rm.add(e, &said)
+		c.rm.add(e, said)
 	case history.NM:
-		c.nm.add(e, &said, host)
+		c.nm.add(e, said, host)
 	default:
 		if c.others == nil {
 			c.others = &othersAccount{}
 		}
-		c.others.add(e, &said)
+		c.others.add(e, said)
 	}
 }
 

@@ -25,6 +25,8 @@ type Facts struct {
 	waits      map[string][]waitPoint // by attempt
 	containers map[string]*containerFacts
 	sightings  Sightings
+	// said is reused, because containers have most of the events.
+	said events.Container
 }
 
 // Add takes in an event. One of a type that is not Yarntrail's only shows that the app exists.
@@ -33,7 +35,9 @@ func (f *Facts) Add(e *history.Input) {
 	f.sightings.add(e, witness)
 	switch entityOf(e.Type) {
 	case containerEntity:
-		entry(&f.containers, e.Subject).add(e, witness, host)
+		f.said = events.Container{}
+		decode(e.Data, &f.said)
+		entry(&f.containers, e.Subject).add(e, &f.said, witness, host)
 	case attemptEntity:
 		entry(&f.attempts, e.Subject).add(e, witness)
 		f.addWaitPoint(e, witness)
@@ -97,16 +101,16 @@ func entry[K comparable, V any](m *map[K]*V, key K) *V {
 // The collector lets a name repeat inside a field that it does not know.
 var asStored = jsontext.AllowDuplicateNames(true)
 
-// payloadOf gives an empty payload for data that is none. Only valid events are stored, unless somebody inserts others by hand.
+// decode leaves the payload empty for data that is none. Only valid events are stored, unless somebody inserts others by hand.
+func decode[P events.Payload](data string, payload *P) {
+	if len(data) > len("{}") && json.Unmarshal([]byte(data), payload, asStored) != nil {
+		*payload = *new(P)
+	}
+}
+
 func payloadOf[P events.Payload](data string) (payload P) {
-	if len(data) <= len("{}") {
-		return payload
-	}
-	var decoded P
-	if json.Unmarshal([]byte(data), &decoded, asStored) != nil {
-		return payload
-	}
-	return decoded
+	decode(data, &payload)
+	return payload
 }
 
 // discriminatorOf returns the parts of an id that follow SUBJECT/FACT. They are stored format, which docs/events.md describes.

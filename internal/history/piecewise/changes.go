@@ -21,10 +21,12 @@ type slots [history.SegmentSize / 64]uint64
 
 // Of returns an app's change, which it adds if there is none.
 func (c Changes) Of(app history.AppRef) *Change {
-	if c[app] == nil {
-		c[app] = &Change{}
+	change := c[app]
+	if change == nil {
+		change = &Change{}
+		c[app] = change
 	}
-	return c[app]
+	return change
 }
 
 // Merge takes in other changes, which must not be used afterwards.

@@ -25,7 +25,7 @@ func outlines(ctx context.Context, log Log, apps []history.AppRef, summarized fu
 	byApp, upper := map[history.AppRef]*outline{}, map[history.SegmentRef]*segment{}
 	var large []history.AppRef
 	for _, count := range counts {
-		app := history.AppRef{Cluster: count.Cluster, ID: count.AppID}
+		app := count.Ref().App
 		o := byApp[app]
 		if o == nil {
 			o = &outline{head: segment{SegmentRef: history.SegmentRef{App: app}}}
@@ -38,7 +38,7 @@ func outlines(ctx context.Context, log Log, apps []history.AppRef, summarized fu
 		if len(o.upper) == 0 && summarized(app) {
 			large = append(large, app)
 		}
-		s := &segment{SegmentRef: history.SegmentRef{App: app, Segment: count.Segment}, rows: count.Rows}
+		s := &segment{SegmentRef: count.Ref(), rows: count.Rows}
 		o.upper, upper[s.SegmentRef] = append(o.upper, s), s
 	}
 	if len(large) > 0 {
@@ -55,12 +55,7 @@ func outlines(ctx context.Context, log Log, apps []history.AppRef, summarized fu
 	for _, o := range byApp {
 		slices.SortFunc(o.upper, func(a, b *segment) int { return cmp.Compare(a.Segment, b.Segment) })
 	}
-	return slices.SortedFunc(maps.Values(byApp), func(a, b *outline) int { return compareApps(a.head.App, b.head.App) }), nil
-}
-
-// compareApps follows the event log's key, so that each read covers a stretch of it.
-func compareApps(a, b history.AppRef) int {
-	return cmp.Or(len(a.ID)-len(b.ID), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Cluster, b.Cluster))
+	return slices.SortedFunc(maps.Values(byApp), func(a, b *outline) int { return a.head.App.Compare(b.head.App) }), nil
 }
 
 func (o *outline) upperWhere(wanted func(*segment) bool) []*segment {

@@ -33,7 +33,7 @@ type Writer struct {
 // Fold writes all records that the changes can affect, and returns the number of events that it read.
 func (w *Writer) Fold(ctx context.Context, changes Changes) (read uint64, err error) {
 	w.read = 0
-	for apps := range slices.Chunk(slices.SortedFunc(maps.Keys(changes), compareApps), appsAtOnce) {
+	for apps := range slices.Chunk(slices.SortedFunc(maps.Keys(changes), history.AppRef.Compare), appsAtOnce) {
 		if err := w.foldSome(ctx, apps, changes); err != nil {
 			return 0, err
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/collector/folder"
 	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/query/api"
 	"github.com/yarntrail/yarntrail/internal/store"
@@ -134,7 +135,7 @@ func TestRoutes(t *testing.T) {
 	})
 
 	t.Run("events come back as they were sent", func(t *testing.T) {
-		var batch write.Batch
+		batch := folder.NewBatch()
 		var sent []event.Event
 		for i, body := range [][2]string{{"application/json", `{"a":1}`}, {"text/plain", "12"}, {"image/png", "\xff\x00"}} {
 			e := event.New()
@@ -149,7 +150,7 @@ func TestRoutes(t *testing.T) {
 			batch.Add(write.EventOf(e, time.Now()))
 			sent = append(sent, e)
 		}
-		r.InsertBatch(t, &batch)
+		r.InsertBatch(t, batch)
 		got := stack.All[event.Event](t, r.Client, "/apps/"+app(2)+"/events?type=com.example.note&limit=2")
 		require.Len(t, got, len(sent))
 		for i := range sent {

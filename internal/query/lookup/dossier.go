@@ -2,6 +2,7 @@ package lookup
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -38,11 +39,8 @@ func (h *History) Explain(ctx context.Context, record Record) (history.Explanati
 	suspects, inquiry, wantsRuns := d.Suspects(), d.Inquiry(), d.WantsRuns()
 	scenes := make([]explain.Scene, len(suspects))
 	group, ctx := errgroup.WithContext(ctx)
-	for i, c := range suspects {
-		group.Go(func() (err error) {
-			scenes[i], err = h.scene(ctx, c)
-			return err
-		})
+	if len(suspects) > 0 {
+		group.Go(func() error { return h.readScenes(ctx, d.App.Ref(), suspects, scenes) })
 	}
 	group.Go(func() error { return h.readWait(ctx, d, inquiry) })
 	if wantsRuns {
@@ -70,18 +68,28 @@ func (h *History) Explain(ctx context.Context, record Record) (history.Explanati
 	return explain.Explain(d), nil
 }
 
-func (h *History) scene(ctx context.Context, c history.Container) (scene explain.Scene, err error) {
-	since, until := c.FinishedAt.Add(-explain.Vicinity), c.FinishedAt.Add(explain.Vicinity)
-	changes, err := h.NodeEvents(ctx, read.NodeFilter{Cluster: c.Cluster, Node: *c.Host}, since, c.FinishedAt.Add(explain.NodeExpiry), read.Paging{})
+// readScenes asks about all suspects at once, because a query costs more than its rows do.
+func (h *History) readScenes(ctx context.Context, app history.AppRef, suspects []history.Container, scenes []explain.Scene) error {
+	var near, untilLost []read.Stay
+	for _, c := range suspects {
+		since := c.FinishedAt.Add(-explain.Vicinity)
+		near = append(near, read.Stay{Host: *c.Host, Since: since, Until: c.FinishedAt.Add(explain.Vicinity)})
+		untilLost = append(untilLost, read.Stay{Host: *c.Host, Since: since, Until: c.FinishedAt.Add(explain.NodeExpiry)})
+	}
+	changes, err := h.NodeEventsDuring(ctx, app.Cluster, untilLost)
 	if err != nil {
-		return scene, err
+		return err
 	}
-	scene.Events = changes.Items
-	neighbours, err := h.Neighbours(ctx, c, since, until)
+	for i, stay := range untilLost {
+		scenes[i].Events = slices.DeleteFunc(slices.Clone(changes), func(e history.NodeEvent) bool {
+			return e.Host != stay.Host || e.Time.Before(stay.Since) || !e.Time.Before(stay.Until)
+		})
+	}
+	neighbours, err := h.Neighbours(ctx, app, near)
 	for _, n := range neighbours {
-		scene.Neighbours = append(scene.Neighbours, explain.Neighbour(n))
+		scenes[n.Stay].Neighbours = append(scenes[n.Stay].Neighbours, explain.Neighbour{AppID: n.AppID, User: n.User, Ended: n.Ended, Failed: n.Failed})
 	}
-	return scene, err
+	return err
 }
 
 func (h *History) readWait(ctx context.Context, d *explain.Dossier, inquiry explain.Inquiry) (err error) {

@@ -89,13 +89,16 @@ func gather(records reflect.Value, field, inner []int, plain reflect.Type) refle
 	values := reflect.MakeSlice(reflect.SliceOf(plain), records.Len(), records.Len())
 	for i := range records.Len() {
 		switch value := records.Index(i).FieldByIndex(field); {
+		case value.Kind() == reflect.Pointer && value.IsNil():
 		case inner != nil:
 			values.Index(i).Set(gather(value, inner, nil, plain.Elem()))
 		case value.Type() == plain:
 			values.Index(i).Set(value)
 		case value.Type() == versionType:
 			values.Index(i).Set(reflect.ValueOf(Pack(*value.Addr().Interface().(*history.Version))))
-		case !value.IsZero():
+		case value.Kind() == reflect.Pointer: // Convert would compare the types again for each value
+			values.Index(i).Set(reflect.NewAt(plain.Elem(), value.UnsafePointer()))
+		default:
 			values.Index(i).Set(value.Convert(plain))
 		}
 	}

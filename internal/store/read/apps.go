@@ -103,6 +103,6 @@ var eventsByTime = order[history.Event]{
 
 // EventsOfApp lists the events about an app, its attempts and its containers, oldest first.
 func (s *Reader) EventsOfApp(ctx context.Context, app history.AppRef, filter EventFilter, paging Paging) (history.Page[history.Event], error) {
-	q := from("events").ofApp(app).whereGiven("subject = ?", filter.Subject).whereGiven("type = ?", string(filter.Type))
+	q := from("events").where("app_id = ? AND cluster = ?", app.ID, app.Cluster).whereGiven("subject = ?", filter.Subject).whereGiven("type = ?", string(filter.Type))
 	return readPage(ctx, s, q, eventsByTime, paging)
 }

@@ -30,7 +30,7 @@ func (s *Reader) Counts(ctx context.Context, apps []history.AppRef) ([]history.S
 	for _, app := range apps {
 		wanted[app] = true
 	}
-	return slices.DeleteFunc(counts, func(c history.SegmentCount) bool { return !wanted[history.AppRef{Cluster: c.Cluster, ID: c.AppID}] }), err
+	return slices.DeleteFunc(counts, func(c history.SegmentCount) bool { return !wanted[c.Ref().App] }), err
 }
 
 // Summaries returns the stored rows of some apps' segments.
@@ -96,7 +96,7 @@ func (s *Reader) scanInputs(ctx context.Context, q *query, take func(*history.In
 		millis int64
 	)
 	cells := []any{&e.App.ID, &e.App.Cluster, (*uint32)(&e.Segment), &e.Source, &e.ID, (*string)(&e.Type), &e.Subject, &millis, &e.Data, &e.Digest}
-	q.blockRows = 8192
+	q.blockRows = 2048
 	return s.Select(ctx, q.statement(columns), func(rows driver.Rows) (bool, error) {
 		if err := rows.Scan(cells...); err != nil {
 			return false, err
@@ -109,7 +109,7 @@ func (s *Reader) scanInputs(ctx context.Context, q *query, take func(*history.In
 
 // Breaks adds up what is known of the breaks in a cluster's record. An empty cluster means all.
 func (s *Reader) Breaks(ctx context.Context, cluster string) ([]history.BreakTally, error) {
-	return all[history.BreakTally](ctx, s, from("rm_breaks").whereGiven("cluster = ?", cluster).then("GROUP BY cluster, at, kind"))
+	return all[history.BreakTally](ctx, s, from("rm_breaks").briefly().whereGiven("cluster = ?", cluster).then("GROUP BY cluster, at, kind"))
 }
 
 // ApplessInputs returns the events of some types about some subjects of a cluster that are in no app, or with no subjects about all.

@@ -18,19 +18,23 @@ import (
 
 // query builds a SELECT whose values all travel as server-side parameters, never as SQL text.
 type query struct {
-	from              string
-	conditions        []string
-	tail              string
-	parameters        []any
-	blockRows         int
-	distinct, patient bool
+	from string
+	// key is the condition on the ids of some apps, which is tested before any other column is read.
+	key                      string
+	conditions               []string
+	tail                     string
+	parameters               []any
+	blockRows                int
+	distinct, patient, small bool
 }
 
 func from(view string) *query { return &query{from: view} }
 
 // visible is the condition that the views of records have. Reads go to the tables, which spares them a level of planning.
-const visible = `(SELECT count() + throwIf(countIf(app_id = '') > 0) FROM hidden_apps) = 0
-	OR (app_id, cluster) GLOBAL NOT IN (SELECT app_id, cluster FROM hidden_apps)`
+const visible = whole + " = 0 OR (app_id, cluster) GLOBAL NOT IN (SELECT app_id, cluster FROM hidden_apps)"
+
+// whole counts the hidden apps, and fails while the history is not whole.
+const whole = "(SELECT count() + throwIf(countIf(app_id = '') > 0) FROM hidden_apps)"
 
 // records starts a query on the current rows of a table of apps or their containers.
 func records(table string) *query { return from(table + " FINAL").where(visible) }
@@ -43,7 +47,8 @@ func (q *query) ofIDs(ids ...string) *query {
 			lengths = append(lengths, length)
 		}
 	}
-	return q.where("length(app_id) IN ? AND app_id IN ?", lengths, ids)
+	q.key = "length(app_id) IN " + q.bind(lengths) + " AND app_id IN " + q.bind(ids)
+	return q
 }
 
 func (q *query) ofApp(app history.AppRef) *query {
@@ -104,6 +109,12 @@ func (q *query) then(tail string) *query {
 	return q
 }
 
+// briefly is for a query that reads little.
+func (q *query) briefly() *query {
+	q.small = true
+	return q
+}
+
 // patiently lifts the time limit.
 func (q *query) patiently() *query {
 	q.patient = true
@@ -115,10 +126,13 @@ func (q *query) statement(selected string) store.Statement {
 		selected = "DISTINCT " + selected
 	}
 	text := "SELECT " + selected + " FROM " + q.from
+	if q.key != "" {
+		text += " PREWHERE " + q.key
+	}
 	if len(q.conditions) > 0 {
 		text += " WHERE " + strings.Join(q.conditions, " AND ")
 	}
-	return store.Statement{SQL: text + " " + q.tail, Parameters: q.parameters, BlockRows: q.blockRows, Patient: q.patient}
+	return store.Statement{SQL: text + " " + q.tail, Parameters: q.parameters, BlockRows: q.blockRows, Patient: q.patient, Small: q.small || q.key != ""}
 }
 
 // all runs a query for the columns that T's fields name.

@@ -3,26 +3,59 @@ package read
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/history"
 )
 
-// Neighbour counts the containers of an app that ended on a host.
+// Stay is a host during a period, with both its ends.
+type Stay struct {
+	Host         string
+	Since, Until time.Time
+}
+
+// Neighbour counts the containers of an app that ended during a Stay.
 type Neighbour struct {
+	// Stay is an index of those that were asked about.
+	Stay   int64   `column:"stay"`
 	AppID  string  `column:"app_id"`
 	User   *string `column:"max(user)"`
 	Ended  uint64  `column:"count()"`
 	Failed uint64  `column:"countIf(suspects_node) AS failed"`
 }
 
-// Neighbours returns the other apps that had a container end on a container's host in a period, with the most failures first.
-func (s *Reader) Neighbours(ctx context.Context, c history.Container, since, until time.Time) ([]Neighbour, error) {
-	q := records("container_records").
-		where("cluster = ? AND host = ? AND app_id != ? AND finished_at BETWEEN ? AND ?", c.Cluster, *c.Host, c.AppID, since, until).
-		where("app_id GLOBAL IN (SELECT app_id FROM container_records WHERE over_at BETWEEN ? AND ? AND host = ?)", since, until, *c.Host)
-	return all[Neighbour](ctx, s, q.then("GROUP BY app_id ORDER BY failed DESC, app_id LIMIT 1000"))
+// within returns, for each stay, the condition that a row's host and time are in it. It also returns the period around all.
+func (q *query) within(stays []Stay, column string) (conditions []string, since, until time.Time) {
+	since = history.EndOfTime
+	for _, stay := range stays {
+		conditions = append(conditions, fmt.Sprintf("host = %s AND %s BETWEEN %s AND %s", q.bind(stay.Host), column, q.bind(stay.Since), q.bind(stay.Until)))
+		if since = earliest(since, stay.Since); stay.Until.After(until) {
+			until = stay.Until
+		}
+	}
+	return conditions, since, until
+}
+
+// Neighbours returns, for each stay, the other apps that had a container end during it, with the most failures first.
+func (s *Reader) Neighbours(ctx context.Context, app history.AppRef, stays []Stay) ([]Neighbour, error) {
+	q := records("container_records").briefly()
+	conditions, since, until := q.within(stays, "finished_at")
+	var indexes []string
+	for i, condition := range conditions {
+		indexes = append(indexes, fmt.Sprintf("if(%s, %d, -1)", condition, i))
+	}
+	q.ofAppsAlive(since, until).where("cluster = ? AND app_id != ?", app.Cluster, app.ID).where(strings.Join(conditions, " OR ")).
+		where("(arrayJoin([" + strings.Join(indexes, ", ") + "]::Array(Int64)) AS stay) >= 0")
+	return all[Neighbour](ctx, s, q.then("GROUP BY stay, app_id ORDER BY failed DESC, app_id LIMIT 1000 BY stay"))
+}
+
+// NodeEventsDuring returns the last events of each host that fall in any of the stays, newest first.
+func (s *Reader) NodeEventsDuring(ctx context.Context, cluster string, stays []Stay) ([]history.NodeEvent, error) {
+	q := from("node_event_records FINAL").briefly().where("cluster = ?", cluster)
+	conditions, _, _ := q.within(stays, "time")
+	return all[history.NodeEvent](ctx, s, q.where(strings.Join(conditions, " OR ")).then("ORDER BY "+newestNodeEvents.key()+" DESC LIMIT 1000 BY host"))
 }
 
 // LastNodeChanges returns the last change of state of each host up to an instant. A zero instant means the end of the record.
@@ -40,12 +73,9 @@ type Run struct {
 
 // RunsBefore returns the last runs of an app's job by its user that finished between a time and its submission, newest first.
 func (s *Reader) RunsBefore(ctx context.Context, app history.AppRow, since time.Time, limit int) ([]Run, error) {
-	const earlier = "finished_at BETWEEN ? AND ? AND user = ? AND job = ? AND cluster = ? AND app_id != ?"
-	values := []any{since, app.Listed, *app.User, *app.Job, app.Cluster, app.ID}
-	// Unmerged rows repeat, so there are more candidates than are wanted.
-	candidates := fmt.Sprintf("app_id GLOBAL IN (SELECT app_id FROM app_records WHERE active_until >= ? AND active_from <= ? AND %s ORDER BY finished_at DESC, app_id LIMIT %d)",
-		earlier, 10*limit)
-	q := records("app_records").where(earlier, values...).where(candidates, append([]any{since, app.Listed}, values...)...)
+	// The first condition follows from the second, and has an index.
+	q := records("app_records").briefly().where("active_until >= ? AND active_from <= ?", since, app.Listed).
+		where("finished_at BETWEEN ? AND ? AND user = ? AND job = ? AND cluster = ? AND app_id != ?", since, app.Listed, *app.User, *app.Job, app.Cluster, app.ID)
 	return all[Run](ctx, s, q.then(fmt.Sprint("ORDER BY finished_at DESC, app_id LIMIT ", limit)))
 }
 

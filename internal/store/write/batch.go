@@ -2,12 +2,17 @@
 package write
 
 import (
+	"cmp"
 	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/cloudevents/sdk-go/v2/event"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/history"
 )
 
 // Event is a valid CloudEvent as it is stored.
@@ -61,24 +66,62 @@ type Header struct {
 
 // Batch collects rows for one insert. Its zero value is empty.
 type Batch struct {
-	events     []*Event
-	groups     []*Group // of the events, once they have been asked for
+	groups     map[groupKey]*Group
 	heartbeats []Event
 	rejects    []Reject
 	bytes      int
 }
 
-// Add appends an event.
-func (b *Batch) Add(e Event) { b.AddShared(&e) }
+type groupKey struct {
+	app     events.AppID
+	inApp   bool
+	segment history.Segment
+	cluster string
+}
 
-// AddShared appends an event without copying it. It must not change until the batch is inserted.
-func (b *Batch) AddShared(e *Event) {
-	if e.Type == string(events.PublisherHeartbeat) {
-		b.heartbeats = append(b.heartbeats, *e)
-	} else {
-		b.events, b.groups = append(b.events, e), nil
-	}
+// Group is the events of one segment of an app, or those about no app in a cluster.
+type Group struct {
+	history.SegmentRef
+
+	events packed
+}
+
+// Add copies an event, and returns its group and its place. A heartbeat is in no group.
+func (b *Batch) Add(e Event) (*Group, history.Place) {
 	b.bytes += len(e.Source) + len(e.ID) + len(e.Type) + len(e.Subject) + len(e.Data) + len(e.Attributes)
+	if e.Type == string(events.PublisherHeartbeat) {
+		b.heartbeats = append(b.heartbeats, e)
+		return nil, history.Place{}
+	}
+	place := history.PlaceOf(e.Subject)
+	key := groupKey{app: place.App, inApp: place.InApp, segment: place.Segment()}
+	key.cluster, _ = events.Source(e.Source).Cluster()
+	group := b.groups[key]
+	if group == nil {
+		group = b.newGroup(key)
+	}
+	group.events.add(&e)
+	return group, place
+}
+
+func (b *Batch) newGroup(key groupKey) *Group {
+	key.cluster = strings.Clone(key.cluster) // or it would keep its Kafka record in memory
+	group := &Group{SegmentRef: history.SegmentRef{App: history.AppRef{Cluster: key.cluster}, Segment: key.segment}}
+	if key.inApp {
+		group.App.ID = key.app.String()
+	}
+	if b.groups == nil {
+		b.groups = map[groupKey]*Group{}
+	}
+	b.groups[key] = group
+	return group
+}
+
+// Groups returns the events that go to the event log, in the order of its key.
+func (b *Batch) Groups() []*Group {
+	return slices.SortedFunc(maps.Values(b.groups), func(a, b *Group) int {
+		return cmp.Or(a.App.Compare(b.App), cmp.Compare(a.Segment, b.Segment))
+	})
 }
 
 // Reject appends a record that is set aside.
@@ -95,9 +138,3 @@ func (b *Batch) Heartbeats() []Event { return b.heartbeats }
 
 // Bytes returns the size of the rows' text.
 func (b *Batch) Bytes() int { return b.bytes }
-
-// Reset empties the batch and keeps its memory.
-func (b *Batch) Reset() {
-	clear(b.events)
-	*b = Batch{events: b.events[:0]}
-}

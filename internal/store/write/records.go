@@ -73,14 +73,17 @@ func sendRecords[T any](ctx context.Context, s *store.Store, table string, recor
 		return err
 	}
 	defer func() { _ = batch.Close() }()
-	for block := range slices.Chunk(records, blockRows) {
+	// The rows of a block are passed once for each column, and should stay in the processor's cache.
+	for block := range slices.Chunk(records, 512) {
 		for i, column := range all {
 			if err := batch.Column(i).Append(columns.Gather(column, block)); err != nil {
 				return err
 			}
 		}
-		if err := batch.Flush(); err != nil {
-			return err
+		if batch.Rows() >= blockRows {
+			if err := batch.Flush(); err != nil {
+				return err
+			}
 		}
 	}
 	return batch.Send()
