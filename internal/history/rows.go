@@ -86,15 +86,21 @@ type GapRow struct {
 
 // SegmentRow sums up a segment other than the head, so that its app can be folded without it.
 type SegmentRow struct {
+	SegmentSummary
+
+	// Survey is JSON that only the same version of the rules reads, like Totals.
+	Survey string `column:"survey"`
+}
+
+// SegmentSummary is the part of a SegmentRow that the app's own records need.
+type SegmentSummary struct {
 	AppID   string  `column:"app_id"`
 	Cluster string  `column:"cluster"`
 	Segment Segment `column:"segment"`
 	Version Version `column:"version"`
 	// Inputs is the number of distinct events that it sums up.
 	Inputs uint64 `column:"inputs"`
-	// Totals and Survey are JSON that only the same version of the rules reads.
 	Totals string `column:"totals"`
-	Survey string `column:"survey"`
 }
 
 // SegmentCount is the number of rows that a segment has in the event log, repeats included.

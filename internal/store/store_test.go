@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
@@ -139,4 +140,29 @@ func TestListsReachBackThroughAnyLengthOfHistory(t *testing.T) {
 		require.Equal(t, appID(apps-i), app.ID)
 	}
 	assert.Len(t, stack.All[record](t, r.Client, "/containers?limit=701"), apps)
+}
+
+func TestReadersThatFillThePoolNeitherFailNorKeepTheSchemaFromBeingChecked(t *testing.T) {
+	r := stack.StartReader(t)
+	narrow, err := store.Open(store.Config{DSN: r.Database.DSN + "?max_open_conns=2&dial_timeout=200ms"})
+	require.NoError(t, err)
+	defer narrow.Close()
+	var readers errgroup.Group
+	running, release := make(chan struct{}, 20), make(chan struct{})
+	for range 20 {
+		readers.Go(func() error {
+			// The driver keeps its connection until all blocks have been taken.
+			return narrow.Select(t.Context(), store.Statement{SQL: "SELECT number FROM numbers(1000)", BlockRows: 10}, func(driver.Rows) (bool, error) {
+				running <- struct{}{}
+				<-release
+				return false, nil
+			})
+		})
+	}
+	<-running
+	<-running
+	assert.NoError(t, narrow.CheckSchema(t.Context()))
+	time.Sleep(300 * time.Millisecond) // longer than the driver would let a reader wait
+	close(release)
+	assert.NoError(t, readers.Wait())
 }

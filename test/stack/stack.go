@@ -58,13 +58,19 @@ func StartReader(t testing.TB) *Reader {
 // Insert stores events as one batch, without Kafka.
 func (r *Reader) Insert(t testing.TB, batch ...events.Event) {
 	t.Helper()
-	rows := folder.NewBatch()
-	for _, e := range batch {
+	r.InsertBatch(t, BatchOf(t, batch...))
+}
+
+// BatchOf returns events as a collector would batch them.
+func BatchOf(t testing.TB, all ...events.Event) *folder.Batch {
+	t.Helper()
+	batch := folder.NewBatch()
+	for _, e := range all {
 		converted, err := e.CloudEvent()
 		require.NoError(t, err)
-		rows.Add(write.EventOf(converted, time.Now()))
+		batch.Add(write.EventOf(converted, time.Now()))
 	}
-	r.InsertBatch(t, rows)
+	return batch
 }
 
 // InsertBatch stores a batch and folds it, as a collector would.

@@ -24,13 +24,16 @@ type Folder struct {
 	store  *store.Store
 	reader *read.Reader
 	keeper upkeep.Keeper
+	write  func(context.Context, *history.Rows) error
 	// last is the state that the last fold ended in. A fold checks its state afterwards, so it need not before.
 	last *state
 }
 
 // New returns a folder of a migrated store.
 func New(s *store.Store) *Folder {
-	return &Folder{store: s, reader: read.New(s), keeper: upkeep.New(s)}
+	return &Folder{store: s, reader: read.New(s), keeper: upkeep.New(s), write: func(ctx context.Context, rows *history.Rows) error {
+		return write.Records(ctx, s, rows)
+	}}
 }
 
 // state is what records depend on besides their own events.
@@ -155,9 +158,7 @@ func (f *Folder) foldOnce(ctx context.Context, work *Work, s *state) (uint64, er
 	if err := f.store.AwaitWrites(ctx); err != nil {
 		return 0, err
 	}
-	writer := piecewise.Writer{Log: f.reader, Epoch: s.epoch, Breaks: s.breaks, Write: func(ctx context.Context, rows *history.Rows) error {
-		return write.Records(ctx, f.store, rows)
-	}}
+	writer := piecewise.Writer{Log: f.reader, Epoch: s.epoch, Breaks: s.breaks, Write: f.write}
 	events, err := writer.Fold(ctx, work.apps)
 	if err != nil {
 		return 0, err
@@ -172,7 +173,7 @@ func (f *Folder) foldOnce(ctx context.Context, work *Work, s *state) (uint64, er
 	for cluster, ids := range subjects {
 		all, err := f.reader.ApplessInputs(ctx, cluster, piecewise.ApplessTypes, ids)
 		if err == nil {
-			err = write.Records(ctx, f.store, piecewise.Appless(all, s.epoch, s.breaks[cluster]))
+			err = f.write(ctx, piecewise.Appless(all, s.epoch, s.breaks[cluster]))
 		}
 		if err != nil {
 			return 0, err

@@ -97,7 +97,8 @@ func (s *segment) row(version history.Version, containers *explain.Survey) (hist
 		return history.SegmentRow{}, fmt.Errorf("encode the survey of %s: %w", s.App.ID, err)
 	}
 	return history.SegmentRow{
-		AppID: s.App.ID, Cluster: s.App.Cluster, Segment: s.Segment, Version: version, Inputs: s.inputs, Totals: string(totals), Survey: string(survey),
+		SegmentSummary: history.SegmentSummary{AppID: s.App.ID, Cluster: s.App.Cluster, Segment: s.Segment, Version: version, Inputs: s.inputs, Totals: string(totals)},
+		Survey:         string(survey),
 	}, nil
 }
 

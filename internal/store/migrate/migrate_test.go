@@ -87,7 +87,7 @@ func TestAMigrationThatIsKilledHalfwayIsFinishedByTheNext(t *testing.T) {
 		require.NoError(t, r.SQL.Exec(ctx, fmt.Sprintf(step, r.Database.Name)))
 	}
 	deaths := 0
-	for ; migrate.Server(ctx, &dying{Conn: r.SQL, statements: 1 + deaths*7}) != nil; deaths++ {
+	for ; migrate.Server(ctx, &dying{Conn: r.SQL, statements: 1 + deaths*4}) != nil; deaths++ {
 		require.ErrorIs(t, migrate.Check(ctx, r.SQL), migrate.ErrOutdated)
 		require.Less(t, deaths, 100)
 	}

@@ -35,10 +35,16 @@ func (s *Reader) Counts(ctx context.Context, apps []history.AppRef) ([]history.S
 
 // Summaries returns the stored rows of some apps' segments.
 func (s *Reader) Summaries(ctx context.Context, apps []history.AppRef, surveys bool) ([]history.SegmentRow, error) {
+	q := from("segment_records FINAL").ofApps(apps)
 	if surveys {
-		return all[history.SegmentRow](ctx, s, from("segment_records FINAL").ofApps(apps))
+		return all[history.SegmentRow](ctx, s, q)
 	}
-	return all[history.SegmentRow](ctx, s, from("(SELECT * REPLACE '' AS survey FROM segment_records FINAL)").ofApps(apps))
+	summaries, err := all[history.SegmentSummary](ctx, s, q)
+	rows := make([]history.SegmentRow, len(summaries))
+	for i, summary := range summaries {
+		rows[i].SegmentSummary = summary
+	}
+	return rows, err
 }
 
 // Inputs hands over the events of some segments, in any order, and perhaps those of their namesakes in other clusters.

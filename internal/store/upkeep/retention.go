@@ -18,7 +18,9 @@ const markExpired = `
 	INSERT INTO hidden_apps
 	WITH
 		fromUnixTimestamp64Milli({cutoff:Int64}) AS cutoff,
-		old AS (SELECT app_id, cluster, life, folded_at FROM visible_apps WHERE last_seen_at < cutoff AND life != 'running')
+		old AS (
+			SELECT app_id, cluster, life, folded_at FROM app_records FINAL
+			WHERE last_seen_at < cutoff AND life != 'running' AND (app_id, cluster) NOT IN (SELECT app_id, cluster FROM hidden_apps))
 	SELECT app_id, cluster, {round:Int64} FROM old
 	WHERE life = 'ended'
 		OR (life = 'presumed_ended' AND folded_at < greatest(cutoff, now() - INTERVAL 1 HOUR))
