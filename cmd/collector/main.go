@@ -24,7 +24,7 @@ type commands struct {
 	cli.VersionFlag
 
 	Service       runCommand     `cmd:"" name:"run" default:"withargs" help:"Collect until stopped. This is the default."`
-	Rebuild       rebuildCommand `cmd:"" help:"Derive the entity tables again from the stored events."`
+	Rebuild       rebuildCommand `cmd:"" help:"Make all records again from the stored events."`
 	DeleteCluster deleteCommand  `cmd:"" help:"Delete all that is stored about one cluster."`
 }
 
@@ -39,8 +39,10 @@ func (c *commands) open() (*store.Store, error) {
 
 func main() {
 	// A live collector's heap is so small that Go would collect it many times a second.
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(400)
+	}
+	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(200 << 20)
 	}
 	os.Exit(cli.Main("collector", description, &commands{}, defaults))
