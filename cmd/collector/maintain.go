@@ -34,7 +34,7 @@ func (rebuildCommand) Run(ctx context.Context, shared *commands) error {
 		if err := folder.New(history).Rebuild(ctx, report); err != nil {
 			return err
 		}
-		fmt.Println("rebuilt the entity tables")
+		fmt.Println("rebuilt the records")
 		return nil
 	})
 }

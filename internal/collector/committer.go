@@ -42,7 +42,7 @@ type committer struct {
 }
 
 func (m membership) newCommitter() *committer {
-	folding := m.newOutage(stepFold, "fold the events into records")
+	folding := m.newOutage(stepFold, "fold the events into records in ClickHouse")
 	folding.hopeless = func(err error) bool { return errors.Is(err, migrate.ErrTooNew) }
 	return &committer{membership: m, folder: folder.New(m.store), folding: folding, added: make(chan struct{}, 1), taken: make(chan struct{}, 1)}
 }

@@ -106,7 +106,7 @@ func TestARecreatedTopicIsAGapAndIsReadFromItsStart(t *testing.T) {
 			}
 			f.start()
 			f.awaitAllStored()
-			assert.Equal(t, 1, f.count("gaps WHERE kind = 'topic_reset' AND cluster = 'test'"))
+			assert.Equal(t, 1, f.awaitSome("gaps WHERE kind = 'topic_reset' AND cluster = 'test'"))
 		})
 	}
 }
@@ -124,7 +124,7 @@ func TestATopicRecreatedUnderARunningCollectorIsAGap(t *testing.T) {
 	require.NoError(t, f.ensureTopic(t.Context()))
 	f.send(8, events.Structured)
 	f.awaitAllStored()
-	assert.Equal(t, 1, f.count("gaps WHERE kind = 'topic_reset'"))
+	assert.Equal(t, 1, f.awaitSome("gaps WHERE kind = 'topic_reset'"))
 }
 
 func TestNewPartitionsAreReadAndReported(t *testing.T) {
@@ -141,4 +141,11 @@ func TestNewPartitionsAreReadAndReported(t *testing.T) {
 	f.requireAllStored()
 	assert.InDelta(t, 2, measure(t, reader)["new_partitions"], 0)
 	assert.Zero(t, f.count("gaps"))
+}
+
+// awaitSome is count for records, which follow the events by a fold.
+func (f *fixture) awaitSome(table string) int {
+	f.t.Helper()
+	require.Eventually(f.t, func() bool { return f.count(table) > 0 }, patience, 50*time.Millisecond, table)
+	return f.count(table)
 }

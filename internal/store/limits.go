@@ -2,10 +2,14 @@ package store
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/yarntrail/yarntrail/internal/store/migrate"
 )
 
 // Statement is a SELECT with its server-side parameters.
@@ -34,6 +38,10 @@ func (s *Store) Select(ctx context.Context, statement Statement, row func(driver
 	defer cancel()
 	rows, err := s.queryWithinLimits(ctx, statement, limit)
 	if err != nil {
+		// In the middle of a migration, a statement can fail in any way.
+		if _, answered := errors.AsType[*clickhouse.Exception](err); answered && errors.Is(migrate.Check(ctx, s.control), migrate.ErrOutdated) {
+			return fmt.Errorf("%w: %w", ErrUnavailable, migrate.ErrOutdated)
+		}
 		return readError(err)
 	}
 	defer func() { _ = rows.Close() }()

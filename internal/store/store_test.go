@@ -26,22 +26,14 @@ func day(n int) time.Time { return time.Date(2025, 3, n, 9, 0, 0, 0, time.UTC) }
 
 func appID(n int) string { return fmt.Sprintf("application_1740992400000_%04d", n) }
 
-// life returns the events of an app with one container. It has no end if end is zero.
+// life returns the events of an app with one container.
 func life(cluster string, n int, start, end time.Time) []events.Event {
-	rm, nm := events.RMSource(cluster), events.NMSource(cluster, "n1")
-	attempt := fmt.Sprintf("appattempt_1740992400000_%04d_000001", n)
-	container := fmt.Sprintf("container_1740992400000_%04d_01_000001", n)
-	all := []events.Event{
-		events.New(nm, events.ContainerCreated, container, "", start, nil),
+	rm, container := events.RMSource(cluster), fmt.Sprintf("container_1740992400000_%04d_01_000001", n)
+	return []events.Event{
+		events.New(events.NMSource(cluster, "n1"), events.ContainerCreated, container, "", start, nil),
 		events.New(rm, events.AppSubmitted, appID(n), "", start, nil),
-		events.New(rm, events.WaitStarted, attempt, "", start, events.Wait{Reason: events.WaitQueueFull}),
-		events.New(rm, events.AttemptCreated, attempt, "", start, nil),
+		events.New(rm, events.AppFinished, appID(n), "", end, events.App{State: events.StateFinished}),
 	}
-	if end.IsZero() {
-		return all
-	}
-	return append(all, events.New(rm, events.AppFinished, appID(n), "", end, events.App{State: events.StateFinished}),
-		events.New(nm, events.ContainerFinished, container, "", end, nil))
 }
 
 func TestCollectorsCanMigrateAtOnce(t *testing.T) {

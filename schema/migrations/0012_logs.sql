@@ -101,6 +101,7 @@ CREATE TABLE IF NOT EXISTS removed_apps
 (
     app_id  String CODEC(ZSTD(1)),
     cluster LowCardinality(String),
+    round   Int64 CODEC(ZSTD(1)),
     epoch   UInt32 CODEC(ZSTD(1))
 )
 ENGINE = ReplacingMergeTree(epoch)

@@ -33,7 +33,7 @@ UNION ALL
 SELECT cluster, activated_at, if(is_gap, 'log_lost', 'activated'), assumeNotNull(announced_apps) FROM activation_facts WHERE announced_apps IS NOT NULL;
 
 -- If it exists: expired_apps
-INSERT INTO removed_apps SELECT app_id, cluster, 0 FROM expired_apps;
+INSERT INTO removed_apps SELECT app_id, cluster, 0, 0 FROM expired_apps;
 
 -- Apps that retention was deleting may be half gone.
 -- If it exists: app_facts
@@ -50,6 +50,7 @@ DROP TABLE IF EXISTS app_minutes_from_facts SYNC;
 DROP TABLE IF EXISTS merged_apps SYNC;
 DROP TABLE IF EXISTS merged_attempts SYNC;
 DROP TABLE IF EXISTS summarized_runs SYNC;
+DROP TABLE IF EXISTS apps_alive SYNC;
 DROP TABLE IF EXISTS cluster_activations SYNC;
 DROP TABLE IF EXISTS cluster_horizons SYNC;
 DROP TABLE IF EXISTS app_facts SYNC;

@@ -135,7 +135,10 @@ func checkKcatEvents(t *testing.T, broker, topic, url string, sqlValue func(quer
 			assert.Equal(t, []event{want}, timeline.Items)
 		}, time.Minute, 100*time.Millisecond, c.mode)
 
-		assert.Equal(t, want.Data.Name, sqlValue("SELECT name FROM apps WHERE id = '"+c.app+"'"))
+		named := func() bool {
+			return sqlValue("SELECT ifNull(max(name), '') FROM apps WHERE id = '"+c.app+"'") == want.Data.Name
+		}
+		assert.Eventually(t, named, time.Minute, 100*time.Millisecond, "SQL follows the fold")
 		assert.Equal(t, want.ID, sqlValue("SELECT id FROM events WHERE subject = '"+c.app+"'"))
 	}
 }

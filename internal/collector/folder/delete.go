@@ -55,7 +55,7 @@ func (f *Folder) finishRound(ctx context.Context, round int64) error {
 	if err := f.voidRecords(ctx, func(epoch uint32) error { return f.keeper.VoidRound(ctx, round, epoch) }); err != nil {
 		return err
 	}
-	late, err := f.reader.HiddenAppsWithEvents(ctx, round)
+	late, err := f.reader.RemovedAppsWithEvents(ctx, round)
 	if err == nil {
 		err = f.Fold(ctx, wholeApps(late))
 	}
@@ -108,7 +108,9 @@ func (f *Folder) DeleteCluster(ctx context.Context, name string) error {
 		return err
 	}
 	work := wholeApps(late)
-	work.broken.add(name)
+	if err := f.addAppless(ctx, work, name); err != nil {
+		return err
+	}
 	if err := f.Fold(ctx, work); err != nil {
 		return err
 	}

@@ -163,21 +163,5 @@ func (f *Folder) foldOnce(ctx context.Context, work *Work, s *state) (uint64, er
 	if err != nil {
 		return 0, err
 	}
-	subjects := map[string][]string{} // by cluster, where nil is all
-	for s := range work.appless {
-		subjects[s.cluster] = append(subjects[s.cluster], s.id)
-	}
-	for cluster := range work.broken {
-		subjects[cluster] = nil
-	}
-	for cluster, ids := range subjects {
-		all, err := f.reader.ApplessInputs(ctx, cluster, piecewise.ApplessTypes, ids)
-		if err == nil {
-			err = f.write(ctx, piecewise.Appless(all, s.epoch, s.breaks[cluster]))
-		}
-		if err != nil {
-			return 0, err
-		}
-	}
-	return events, nil
+	return events, f.foldAppless(ctx, work, s)
 }

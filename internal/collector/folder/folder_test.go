@@ -14,6 +14,7 @@ import (
 	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/history/fold"
 	"github.com/yarntrail/yarntrail/internal/store/migrate"
+	"github.com/yarntrail/yarntrail/internal/store/upkeep"
 	"github.com/yarntrail/yarntrail/internal/store/write"
 	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
@@ -133,4 +134,24 @@ func TestNothingButReadsByIDAnswersUntilAnUpgradeHasFoldedAll(t *testing.T) {
 	require.NoError(t, folder.New(r.Store).AdoptRules(ctx))
 	require.NoError(t, folder.New(r.Store).Refold(ctx, quietly))
 	assert.Len(t, stack.All[history.App](t, r.Client, "/apps"), 1)
+}
+
+func TestTheSecondToFinishARoundVoidsWhatItDeleted(t *testing.T) {
+	rig.Slow(t)
+	r, ctx := stack.StartReader(t), t.Context()
+	whole, keeper := life("a", 1, day(1), day(2)), upkeep.New(r.Store)
+	r.Insert(t, whole...)
+	_, err := keeper.HideExpired(ctx, day(10))
+	require.NoError(t, err)
+	rounds, err := keeper.Rounds(ctx)
+	require.NoError(t, err)
+	_, err = folder.New(r.Store).Expire(ctx, day(10))
+	require.NoError(t, err)
+
+	// The second deleted a late event just before the first ended the round.
+	r.Insert(t, whole[1])
+	require.NoError(t, r.SQL.Exec(ctx, "TRUNCATE TABLE event_log"))
+	require.NoError(t, keeper.VoidRound(ctx, rounds[0], 100))
+	require.NoError(t, keeper.DeleteVoid(ctx, 100))
+	assert.Equal(t, "[]", text(t, r, "SELECT id FROM apps"))
 }

@@ -142,7 +142,9 @@ func (f *Folder) finishRefold(ctx context.Context, epoch uint32) error {
 	}
 	work := NewWork()
 	for _, cluster := range clusters {
-		work.broken.add(cluster)
+		if err := f.addAppless(ctx, work, cluster); err != nil {
+			return err
+		}
 	}
 	if err := f.Fold(ctx, work); err != nil {
 		return err

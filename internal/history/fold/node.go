@@ -41,12 +41,25 @@ func Node(all []history.NodeEvent, breaks Breaks) history.NodeState {
 	return node
 }
 
-// compareNodeEvents puts the one that counts last. Within a millisecond, a change from NEW comes before any other.
+// LastOfEachHost returns the event that happened last on each host, by host.
+func LastOfEachHost(all []history.NodeEvent) []history.NodeEvent {
+	lastFirst := slices.SortedFunc(slices.Values(all), func(a, b history.NodeEvent) int {
+		return cmp.Or(cmp.Compare(a.Host, b.Host), compareInTime(b, a), cmp.Compare(a.EventID, b.EventID))
+	})
+	return slices.CompactFunc(lastFirst, func(a, b history.NodeEvent) bool { return a.Host == b.Host })
+}
+
+// Within a millisecond, a change from NEW comes before any other.
+func compareInTime(a, b history.NodeEvent) int {
+	return cmp.Or(a.Time.Compare(b.Time), compareBool(!is(a.PreviousState, "NEW"), !is(b.PreviousState, "NEW")))
+}
+
+// compareNodeEvents puts the one that counts last.
 func compareNodeEvents(a, b history.NodeEvent) int {
 	fromRM := func(e history.NodeEvent) bool {
 		witness, _ := history.WitnessOf(e.Source)
 		return witness == history.RM
 	}
-	return cmp.Or(compareBool(fromRM(a), fromRM(b)), a.Time.Compare(b.Time), compareBool(!is(a.PreviousState, "NEW"), !is(b.PreviousState, "NEW")),
+	return cmp.Or(compareBool(fromRM(a), fromRM(b)), compareInTime(a, b),
 		cmp.Compare(a.EventID, b.EventID), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Kind, b.Kind))
 }

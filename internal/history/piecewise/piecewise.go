@@ -1,5 +1,5 @@
-// Package piecewise folds apps from the event log a segment at a time, so that neither the cost of a change
-// nor the memory grows with an app's size. It decides what to read, what to write, and under which version.
+// Package piecewise folds apps from the event log a segment at a time, so that a change to a large app costs
+// little, and memory is bounded. It decides what to read, what to write, and under which version.
 //
 // Any number of writers may fold the same app at once. Each reads after its own inserts, so whoever inserts a
 // record's last input sees them all, and its row has the highest version.
@@ -33,6 +33,7 @@ type piece struct {
 	seen  map[uint64]struct{}
 	// sceneInputs counts the events that all containers of the app depend on.
 	sceneInputs uint64
+	bytes       int
 }
 
 func newPiece(rows uint64) *piece { return &piece{seen: make(map[uint64]struct{}, rows)} }

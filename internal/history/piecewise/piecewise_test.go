@@ -11,6 +11,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -33,6 +34,8 @@ type database struct {
 	containers map[string]history.ContainerRow
 	segments   map[string]history.SegmentRow
 	read       int
+	// mostSegments and mostRows are the largest of any read and of any write.
+	mostSegments, mostRows int
 }
 
 func newDatabase(t *testing.T) *database {
@@ -76,6 +79,7 @@ func (c connection) Summaries(context.Context, []history.AppRef, bool) ([]histor
 
 // Inputs reads each segment in a step of its own, as happens to an app that is too large for one query.
 func (c connection) Inputs(_ context.Context, segments []history.SegmentRef, take func(*history.Input)) error {
+	c.mostSegments = max(c.mostSegments, len(segments))
 	for _, segment := range segments {
 		if !c.step() {
 			return errKilled
@@ -105,6 +109,7 @@ func keep[Row any](c connection, table map[string]Row, rows []Row, identify func
 }
 
 func (c connection) write(_ context.Context, rows *history.Rows) error {
+	c.mostRows = max(c.mostRows, len(rows.Containers))
 	if keep(c, c.containers, rows.Containers, func(r history.ContainerRow) (string, history.Version) { return r.ID, r.Version }) &&
 		keep(c, c.segments, rows.Segments, func(r history.SegmentRow) (string, history.Version) { return fmt.Sprint(r.AppID, r.Segment), r.Version }) &&
 		keep(c, c.attempts, rows.Attempts, func(r history.AttemptRow) (string, history.Version) { return r.ID, r.Version }) &&
@@ -298,4 +303,24 @@ func TestAWordAboutOneContainerBringsBackAllOfAnAbandonedApp(t *testing.T) {
 	require.NoError(t, d.alone().collect(inputs[3:], breaks))
 	require.Nil(t, d.containers["container_1_0001_01_000700"].Outcome)
 	d.checkRecords(breaks)
+}
+
+func TestReadsAndWritesAreBoundedInSegmentsAndInBytes(t *testing.T) {
+	collect := func(containers, spacing int, diagnostics string) *database {
+		var all []events.Event
+		for n := range containers {
+			all = append(all, events.New(events.RMSource("c"), events.ContainerFinished, fmt.Sprintf("container_1_0001_01_%06d", 1+n*spacing), "",
+				workload.ChaosStart, events.Container{Diagnostics: diagnostics}))
+		}
+		inputs, _ := inputsOf(t, all)
+		d := newDatabase(t)
+		require.NoError(t, d.alone().collect(inputs, fold.Breaks{}))
+		d.checkRecords(fold.Breaks{})
+		return d
+	}
+	require.Equal(t, 4000, collect(4100, history.SegmentSize, "").mostSegments)
+
+	wordy := collect(3000, 1, strings.Repeat("x", 16<<10))
+	require.Greater(t, wordy.read, 3000, "some were put back")
+	require.Less(t, wordy.mostRows, 1300)
 }

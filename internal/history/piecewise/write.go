@@ -13,8 +13,9 @@ import (
 const (
 	// appsAtOnce keeps the list of ids in a query short.
 	appsAtOnce = 5000
-	// rowsToWrite is how many records gather before they are written.
-	rowsToWrite = 40_000
+	// Records are written once there are so many, or once they come from so much text.
+	rowsToWrite  = 40_000
+	bytesToWrite = 16 << 20
 )
 
 // Writer folds changed apps into rows.
@@ -26,8 +27,9 @@ type Writer struct {
 	// Write stores rows, in the order of their fields. They are reused afterwards.
 	Write func(context.Context, *history.Rows) error
 
-	rows history.Rows
-	read uint64
+	rows  history.Rows
+	bytes int
+	read  uint64
 }
 
 // Fold writes all records that the changes can affect, and returns the number of events that it read.
@@ -81,7 +83,7 @@ func (w *Writer) foldApp(ctx context.Context, o *outline, change *Change, upper 
 	for c := range app.Containers(&head.facts, change.touches) {
 		w.addContainer(c, versionOf(head, version))
 	}
-	w.read += head.inputs()
+	w.read, w.bytes = w.read+head.inputs(), w.bytes+head.bytes
 	for _, s := range upper {
 		p, err := pieces.take(ctx, s)
 		if err != nil {
@@ -123,7 +125,7 @@ func (w *Writer) addSegment(ctx context.Context, app *fold.App, s *segment, p *p
 		return err
 	}
 	w.rows.Segments = append(w.rows.Segments, row)
-	w.read += p.inputs()
+	w.read, w.bytes = w.read+p.inputs(), w.bytes+p.bytes
 	return w.flushIfFull(ctx)
 }
 
@@ -140,7 +142,7 @@ func (w *Writer) addApp(app *fold.App, version history.Version) {
 }
 
 func (w *Writer) flushIfFull(ctx context.Context) error {
-	if len(w.rows.Containers)+len(w.rows.Segments)+len(w.rows.Attempts)+len(w.rows.Apps) < rowsToWrite {
+	if w.bytes < bytesToWrite && len(w.rows.Containers)+len(w.rows.Segments)+len(w.rows.Attempts)+len(w.rows.Apps) < rowsToWrite {
 		return nil
 	}
 	return w.flush(ctx)
@@ -148,7 +150,7 @@ func (w *Writer) flushIfFull(ctx context.Context) error {
 
 func (w *Writer) flush(ctx context.Context) error {
 	err := w.Write(ctx, &w.rows)
-	w.rows = history.Rows{
+	w.bytes, w.rows = 0, history.Rows{
 		Containers: emptied(w.rows.Containers), Segments: emptied(w.rows.Segments), Attempts: emptied(w.rows.Attempts), Apps: emptied(w.rows.Apps),
 	}
 	return err

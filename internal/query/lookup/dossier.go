@@ -10,6 +10,7 @@ import (
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/history/explain"
+	"github.com/yarntrail/yarntrail/internal/history/fold"
 	"github.com/yarntrail/yarntrail/internal/history/piecewise"
 	"github.com/yarntrail/yarntrail/internal/store/read"
 )
@@ -95,6 +96,7 @@ func (h *History) readScenes(ctx context.Context, app history.AppRef, suspects [
 func (h *History) readWait(ctx context.Context, d *explain.Dossier, inquiry explain.Inquiry) (err error) {
 	if inquiry.Nodes {
 		d.Nodes, err = h.LastNodeChanges(ctx, d.App.Cluster, inquiry.At)
+		d.Nodes = fold.LastOfEachHost(d.Nodes)
 	}
 	if err != nil || (inquiry.Queue == "" && !d.AllNodesDown()) {
 		return err

@@ -79,9 +79,9 @@ func (s *Reader) OpenApps(ctx context.Context, cluster string) ([]history.AppRef
 	return s.appRefs(ctx, from("app_records").where("open AND cluster = ?", cluster))
 }
 
-// HiddenAppsWithEvents returns the apps of a round of retention that still have events, or have some again.
-func (s *Reader) HiddenAppsWithEvents(ctx context.Context, round int64) ([]history.AppRef, error) {
-	return s.appRefs(ctx, from("event_log").hiddenIn(round))
+// RemovedAppsWithEvents returns the apps of a round of retention that still have events, or have some again.
+func (s *Reader) RemovedAppsWithEvents(ctx context.Context, round int64) ([]history.AppRef, error) {
+	return s.appRefs(ctx, from("event_log").where("(app_id, cluster) GLOBAL IN (SELECT app_id, cluster FROM removed_apps WHERE round = ?)", round))
 }
 
 // AppsWithEvents returns all apps of a cluster that the event log has.

@@ -86,11 +86,8 @@ func (s *Reader) InputsOfTypes(ctx context.Context, types []events.Type, take fu
 
 // HiddenInputs hands over the events of a type about the apps that a round of retention has hidden.
 func (s *Reader) HiddenInputs(ctx context.Context, round int64, kind events.Type, take func(*history.Input)) error {
-	return s.scanInputs(ctx, from("event_log").where("type = ?", string(kind)).hiddenIn(round).patiently(), take)
-}
-
-func (q *query) hiddenIn(round int64) *query {
-	return q.where("(app_id, cluster) GLOBAL IN (SELECT app_id, cluster FROM hidden_apps WHERE round = ?)", round)
+	q := from("event_log").where("type = ? AND (app_id, cluster) GLOBAL IN (SELECT app_id, cluster FROM hidden_apps WHERE round = ?)", string(kind), round)
+	return s.scanInputs(ctx, q.patiently(), take)
 }
 
 // scanInputs does without reflection, because every event is read at least once.
@@ -118,11 +115,34 @@ func (s *Reader) Breaks(ctx context.Context, cluster string) ([]history.BreakTal
 	return all[history.BreakTally](ctx, s, from("rm_breaks").briefly().whereGiven("cluster = ?", cluster).then("GROUP BY cluster, at, kind"))
 }
 
-// ApplessInputs returns the events of some types about some subjects of a cluster that are in no app, or with no subjects about all.
+// ApplessInputs returns the events of some types about some subjects of a cluster that are in no app.
 func (s *Reader) ApplessInputs(ctx context.Context, cluster string, types []events.Type, subjects []string) ([]history.MergedInput, error) {
 	// As app_id = '' it would be rewritten into a form that the index cannot use.
-	q := from("merged_events").where("app_id < 'a' AND cluster = ? AND type IN ?", cluster, namesOf(types)).whereGiven("subject IN ?", subjects)
+	q := from("merged_events").where("app_id < 'a' AND cluster = ? AND type IN ?", cluster, namesOf(types)).where("subject IN ?", subjects)
 	return all[history.MergedInput](ctx, s, q.patiently())
+}
+
+// ApplessSubjects returns the subjects in no app that a cluster's events of some types are about.
+func (s *Reader) ApplessSubjects(ctx context.Context, cluster string, types []events.Type) ([]string, error) {
+	return texts(ctx, s, "DISTINCT subject", from("event_log").where("app_id < 'a' AND cluster = ? AND type IN ?", cluster, namesOf(types)).patiently())
+}
+
+// EventsByNode hands over the stored events of each of a cluster's nodes, in a slice that it reuses.
+func (s *Reader) EventsByNode(ctx context.Context, cluster string, take func([]history.NodeEventRow)) error {
+	var own []history.NodeEventRow
+	q := from("node_event_records FINAL").where("cluster = ?", cluster).then("ORDER BY cluster, host, node").patiently()
+	err := scan(ctx, s, q, func(row history.NodeEventRow) bool {
+		if len(own) > 0 && own[0].Node != row.Node {
+			take(own)
+			own = own[:0]
+		}
+		own = append(own, row)
+		return true
+	})
+	if err == nil && len(own) > 0 {
+		take(own)
+	}
+	return err
 }
 
 func namesOf(types []events.Type) (names []string) {

@@ -58,11 +58,11 @@ func (s *Reader) NodeEventsDuring(ctx context.Context, cluster string, stays []S
 	return all[history.NodeEvent](ctx, s, q.where(strings.Join(conditions, " OR ")).then("ORDER BY "+newestNodeEvents.key()+" DESC LIMIT 1000 BY host"))
 }
 
-// LastNodeChanges returns the last change of state of each host up to an instant. A zero instant means the end of the record.
+// LastNodeChanges returns the last few changes of state of each host up to an instant. A zero instant means the end of the record.
 func (s *Reader) LastNodeChanges(ctx context.Context, cluster string, at time.Time) ([]history.NodeEvent, error) {
 	return all[history.NodeEvent](ctx, s, from("node_events").
 		where("cluster = ? AND state IS NOT NULL", cluster).whereGiven("time <= ?", at).
-		then("ORDER BY host, time DESC, ifNull(previous_state, '') = 'NEW', event_id LIMIT 1 BY host"))
+		then("ORDER BY host, time DESC LIMIT 16 BY host"))
 }
 
 // Run is a run of a recurring job.

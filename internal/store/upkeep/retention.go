@@ -68,8 +68,15 @@ func (k Keeper) DeleteEventsOfRound(ctx context.Context, round int64) error {
 // VoidRound notes that the records of a round's apps are void if they are older than an epoch.
 func (k Keeper) VoidRound(ctx context.Context, round int64, epoch uint32) error {
 	return k.onEveryShard(ctx, func(s shard) error {
-		return s.exec(ctx, "INSERT INTO removed_apps SELECT app_id, cluster, {epoch:UInt32} FROM hidden_apps WHERE "+marksOfRound,
-			clickhouse.Named("round", round), clickhouse.Named("epoch", epoch))
+		// Another caller may have ended the round since this one deleted events. It has then noted the apps.
+		for _, table := range []string{"hidden_apps", "removed_apps"} {
+			err := s.exec(ctx, "INSERT INTO removed_apps SELECT app_id, cluster, round, {epoch:UInt32} FROM "+table+" WHERE "+marksOfRound,
+				clickhouse.Named("round", round), clickhouse.Named("epoch", epoch))
+			if err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 
