@@ -28,6 +28,7 @@ var (
 	firstSeed = flag.Uint64("first-seed", 1, "seed of the first of them")
 	logs      = flag.String("logs", "", "a pattern for more folders of logs, each of one cluster")
 	appsAsked = flag.Int("apps", 1, "how many apps of each cluster to ask the API about by id; 0 is all")
+	routes    = flag.String("routes", "", "a regular expression for the API's paths to compare, such as explanation")
 	viewsOnly = flag.Bool("views-only", false, "leave out the API, which takes most of the time")
 )
 
@@ -81,7 +82,8 @@ func TestAnswersAreThoseOfTheFirstRelease(t *testing.T) {
 	t.Run("API", func(t *testing.T) {
 		_, firstURL := First.StartQuery(t, first.Database)
 		_, currentURL := Current.StartQuery(t, current.Database)
-		paths := slices.Concat(lists, pathsByID(t, first))
+		wanted := regexp.MustCompile(*routes)
+		paths := slices.DeleteFunc(slices.Concat(lists, pathsByID(t, first)), func(path string) bool { return !wanted.MatchString(path) })
 		want := askAll(t, firstURL, paths)
 		// Equal errors prove nothing, though a random history may cause one.
 		for route, replies := range want {
