@@ -14,7 +14,7 @@ import (
 
 const (
 	// foldInterval is the least time from one fold to the next. A fold's cost is mostly per statement and per app, not per event.
-	foldInterval = 2 * time.Second
+	foldInterval = 3 * time.Second
 	// catchUpFoldWait is how long work may gather while the collector is behind, so that most apps are folded once, with all their events.
 	catchUpFoldWait = 30 * time.Second
 )
