@@ -68,7 +68,13 @@ func (b *Batch) Store(ctx context.Context, s *store.Store) (*Work, error) {
 	if err := write.Events(ctx, s, &b.rows); err != nil {
 		return nil, err
 	}
-	b.work.heartbeats = b.rows.Heartbeats()
+	// A small cluster may have heartbeats so frequent that the wait for a fold would make its publishers read as silent.
+	const few = 100
+	if heartbeats := b.rows.Heartbeats(); len(heartbeats) > few {
+		b.work.heartbeats = heartbeats
+	} else if err := write.Heartbeats(ctx, s, heartbeats); err != nil {
+		return nil, err
+	}
 	// Not before the events, or an app would read as abandoned until its app.recovered is in the log.
 	return b.work, write.Breaks(ctx, s, b.breaks)
 }

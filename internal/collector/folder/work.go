@@ -13,7 +13,7 @@ type Work struct {
 	appless set[subject]
 	// broken are the clusters with a new fact about a break, which can change any node and any open app.
 	broken set[string]
-	// heartbeats wait for the fold only because an insert of few costs as much as one of many.
+	// heartbeats are a large cluster's, which wait for the fold because the cost is per insert.
 	heartbeats []write.Event
 }
 
