@@ -2,6 +2,8 @@ package collector
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/propagation"
@@ -20,7 +22,7 @@ func (c *Collector) startInsertSpan(ctx context.Context, l *load) (context.Conte
 		attribute.String("messaging.destination.name", c.config.Topic),
 		attribute.Int("messaging.batch.message_count", l.records)))
 	unrelated := trace.ContextWithSpanContext(ctx, trace.SpanContext{})
-	for parent := range l.sends {
+	for _, parent := range slices.Sorted(maps.Keys(l.sends)) {
 		if link := trace.LinkFromContext(propagation.TraceContext{}.Extract(unrelated, propagation.MapCarrier{traceHeader: parent})); link.SpanContext.IsValid() {
 			span.AddLink(link)
 		}
