@@ -23,7 +23,10 @@ func ReleasedSource(t testing.TB) string {
 	return cachedOfRelease(t, "source", func(dir string) {
 		git := Need(t, "git")
 		if exec.Command(git, "-C", shared.packageDir, "cat-file", "-e", firstRelease+"^{commit}").Run() != nil {
-			missing(t, fmt.Sprintf("commit %.7s, the first release, is not in this clone: try git fetch --unshallow", firstRelease))
+			// Unlike a server, it cannot be installed, so CI on a source archive skips too.
+			notice := fmt.Sprintf("commit %.7s, the first release, is not in this clone: try git fetch --unshallow", firstRelease)
+			fmt.Fprintf(os.Stderr, "SKIPPED %s: %s\n", t.Name(), notice)
+			t.Skip(notice)
 		}
 		// Below the top of the tree, git would archive only the current folder.
 		top := runIn(t, shared.packageDir, exec.Command(git, "rev-parse", "--show-toplevel"))
