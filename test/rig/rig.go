@@ -78,6 +78,11 @@ func missing(t testing.TB, reason string) {
 	if os.Getenv("CI") == "true" {
 		t.Fatal(reason)
 	}
+	skipLoudly(t, reason)
+}
+
+func skipLoudly(t testing.TB, reason string) {
+	t.Helper()
 	// go test hides all output of a package that passes, but it cannot hide the terminal.
 	out := os.Stderr
 	if terminal, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0); err == nil {
