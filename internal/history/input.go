@@ -10,7 +10,10 @@ import (
 )
 
 // AppRef names an app in one cluster.
-type AppRef struct{ Cluster, ID string }
+type AppRef struct {
+	Cluster string `column:"cluster"`
+	ID      string `column:"app_id"`
+}
 
 // Compare follows the event log's key.
 func (a AppRef) Compare(b AppRef) int {

@@ -29,8 +29,8 @@ type Progress struct {
 // Percent stays below 100, which is for the end.
 func (p Progress) Percent() uint64 { return min(99, 100*p.Events/max(1, p.Total)) }
 
-// AskForRefold has all records made anew, by whoever calls Refold. Each replaces its old self, so answers stay whole meanwhile.
-func (f *Folder) AskForRefold(ctx context.Context) error {
+// askForRefold has all records made anew, by whoever calls Refold. Each replaces its old self, so answers stay whole meanwhile.
+func (f *Folder) askForRefold(ctx context.Context) error {
 	_, err := f.beginEpoch(ctx, true)
 	return err
 }
@@ -43,21 +43,15 @@ func (f *Folder) AdoptRules(ctx context.Context) error {
 	}
 	if epoch.Rules == fold.Rules {
 		// In this order, because a refold shows the history before it says that it has finished.
-		pending, err := f.RefoldPending(ctx)
-		if err != nil || pending {
+		progress, _, err := f.latestRefold(ctx)
+		if err != nil || !progress.Finished {
 			return err
 		}
 		if whole, err := f.reader.Whole(ctx); err != nil || whole {
 			return err
 		}
 	}
-	return f.AskForRefold(ctx)
-}
-
-// RefoldPending reports whether a refold has been asked for and has not finished.
-func (f *Folder) RefoldPending(ctx context.Context) (bool, error) {
-	progress, _, err := f.latestRefold(ctx)
-	return !progress.Finished, err
+	return f.askForRefold(ctx)
 }
 
 func (f *Folder) latestRefold(ctx context.Context) (progress history.RefoldProgress, taken bool, err error) {
@@ -160,7 +154,7 @@ func (f *Folder) finishRefold(ctx context.Context, epoch uint32) error {
 
 // Rebuild makes all records anew, and returns when it is done. If it is cut short, a collector or the next Rebuild finishes it.
 func (f *Folder) Rebuild(ctx context.Context, report func(Progress)) error {
-	if err := f.AskForRefold(ctx); err != nil {
+	if err := f.askForRefold(ctx); err != nil {
 		return err
 	}
 	return f.Refold(ctx, report)

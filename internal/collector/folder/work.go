@@ -1,6 +1,8 @@
 package folder
 
 import (
+	"maps"
+
 	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/history/piecewise"
 	"github.com/yarntrail/yarntrail/internal/store/write"
@@ -49,10 +51,6 @@ func (w *Work) Full() bool { return w.size() >= 50_000 }
 func (w *Work) Merge(other *Work) {
 	w.apps.Merge(other.apps)
 	w.heartbeats = append(w.heartbeats, other.heartbeats...)
-	for s := range other.appless {
-		w.appless.add(s)
-	}
-	for cluster := range other.broken {
-		w.broken.add(cluster)
-	}
+	maps.Copy(w.appless, other.appless)
+	maps.Copy(w.broken, other.broken)
 }

@@ -49,18 +49,9 @@ func (s *Reader) Whole(ctx context.Context) (bool, error) {
 	return marks.Count == 0, err
 }
 
-type appRef struct {
-	Cluster string `column:"cluster"`
-	ID      string `column:"app_id"`
-}
-
-func (s *Reader) appRefs(ctx context.Context, q *query) (apps []history.AppRef, err error) {
+func (s *Reader) appRefs(ctx context.Context, q *query) ([]history.AppRef, error) {
 	q.distinct = true
-	err = scan(ctx, s, q.patiently(), func(app appRef) bool {
-		apps = append(apps, history.AppRef(app))
-		return true
-	})
-	return apps, err
+	return all[history.AppRef](ctx, s, q.patiently())
 }
 
 // AppsAfter returns, in the order of the event log, the apps of the next ids after one.
