@@ -108,6 +108,7 @@ linters:
             - github.com/yarntrail/yarntrail/schema
             - github.com/yarntrail/yarntrail/internal/history$
             - github.com/yarntrail/yarntrail/internal/history/access
+            - github.com/yarntrail/yarntrail/internal/platform/secret
             - github.com/yarntrail/yarntrail/internal/store
           deny:
             - pkg: github.com/yarntrail/yarntrail/

@@ -1,4 +1,4 @@
-.PHONY: test test-servers test-releases test-faults test-many-faults test-replica-faults test-parity test-race test-live test-frameworks test-short test-deploy deploy-tools sample sample-frameworks release-fixture lint build dist
+.PHONY: test test-servers test-replicas test-oldest-store test-releases test-faults test-many-faults test-replica-faults test-parity test-race test-live test-frameworks test-short test-deploy deploy-tools sample sample-frameworks release-fixture lint build dist
 
 export HADOOP_VERSION ?= 3.5.0
 
@@ -9,15 +9,21 @@ STORE_SUITE = -p 3 -parallel 4 ./internal/query/... ./internal/store/... ./inter
 
 # The tests fetch what they need into the user's cache: ClickHouse with npm, Kafka and Hadoop with Maven.
 # The live suite runs alone, because YARN's shortened timeouts fire on a crowded machine.
-test: test-servers
-	CLICKHOUSE_VERSION=24.8 go test $(STORE_SUITE)
-	$(MAKE) test-live
+test:
+	@export SKIP_REPORT=$$(mktemp); trap 'rm "$$SKIP_REPORT"' EXIT; \
+	$(MAKE) --no-print-directory -j 1 -k test-servers test-replicas test-oldest-store test-live; status=$$?; \
+	echo "Skipped tests:"; sort "$$SKIP_REPORT" | uniq -c; exit $$status
 
-# Every suite but the live one. Each package starts servers of its own, and mostly waits for them. The longest start first.
-# The replicas run by themselves, because on a crowded machine they rightly say that they are behind.
+# Each package starts servers of its own, and mostly waits for them. The longest start first.
 test-servers:
 	PATH="$(DEPLOY_TOOLS)/bin:$$PATH" go test -p 3 -parallel 4 -timeout 20m ./test/e2e ./test/faults ./test/release ./test/security $$(go list ./... | grep -v -e /test/live$$ -e /test/replicas$$)
+
+# The replicas run by themselves, because on a crowded machine they rightly say that they are behind.
+test-replicas:
 	go test -parallel 2 -timeout 15m ./test/replicas
+
+test-oldest-store:
+	CLICKHOUSE_VERSION=24.8 go test $(STORE_SUITE)
 
 # The real binaries under a seeded schedule of faults. Another: make test-faults FAULTS=200 SEED=7
 test-faults test-many-faults test-replica-faults:

@@ -39,7 +39,7 @@ func (a asking) ask(question func(client.Client) error) error {
 	}
 	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: &tls.Config{RootCAs: authorities}}
 	return question(client.Client{
-		Server: a.Server, Token: token, HTTP: &http.Client{Transport: transport, Timeout: 2 * time.Minute},
+		Server: a.Server, Token: secret.New(token), HTTP: &http.Client{Transport: transport, Timeout: 2 * time.Minute},
 		Cluster: a.Cluster, Out: os.Stdout, Notices: os.Stderr, JSON: a.JSON, Zone: time.Local,
 	})
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/yarntrail/yarntrail/internal/collector"
 	"github.com/yarntrail/yarntrail/internal/doctor"
 	"github.com/yarntrail/yarntrail/internal/platform/notes"
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 	"github.com/yarntrail/yarntrail/internal/store"
 	"github.com/yarntrail/yarntrail/internal/yarn/rmlog"
 	"github.com/yarntrail/yarntrail/internal/yarn/yarnrest"
@@ -31,7 +32,7 @@ type doctorCommand struct {
 	Group       string          `placeholder:"NAME" help:"The collectors' consumer group, if it is not the default."`
 	KafkaAccess cli.KafkaAccess `embed:""`
 
-	ClickHouse        string          `name:"clickhouse" placeholder:"DSN" help:"ClickHouse, as clickhouse://USER@HOST:9000/DATABASE, with the collector's user or a reader."`
+	ClickHouse        secret.Value    `name:"clickhouse" placeholder:"DSN" help:"ClickHouse, as clickhouse://USER@HOST:9000/DATABASE, with the collector's user or a reader."`
 	ClickHouseCluster string          `name:"clickhouse-cluster" placeholder:"NAME" help:"The cluster that a new database is to be sharded over."`
 	ClickHouseAccess  database.Access `embed:""`
 }
@@ -49,7 +50,7 @@ func (c doctorCommand) unchecked() (parts []string) {
 		name  string
 		given bool
 	}{
-		{"logs (--log)", len(c.Log) > 0}, {"REST (--rm, --nm)", len(c.RM)+len(c.NM) > 0}, {"Kafka (--kafka)", len(c.Kafka) > 0}, {"ClickHouse (--clickhouse)", c.ClickHouse != ""},
+		{"logs (--log)", len(c.Log) > 0}, {"REST (--rm, --nm)", len(c.RM)+len(c.NM) > 0}, {"Kafka (--kafka)", len(c.Kafka) > 0}, {"ClickHouse (--clickhouse)", c.ClickHouse.IsSet()},
 	} {
 		if !part.given {
 			parts = append(parts, part.name)
@@ -81,7 +82,7 @@ func (c doctorCommand) Run(ctx context.Context) error {
 	if len(c.Kafka) > 0 {
 		report.Add("Kafka at "+bus.String(), c.checkKafka(ctx, bus))
 	}
-	if c.ClickHouse != "" {
+	if c.ClickHouse.IsSet() {
 		if err := c.checkClickHouse(ctx, report, bus); err != nil {
 			return err
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/internal/cli"
 	"github.com/yarntrail/yarntrail/internal/cli/database"
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 	"github.com/yarntrail/yarntrail/internal/publisher"
 	"github.com/yarntrail/yarntrail/internal/up"
 )
@@ -28,11 +29,11 @@ type upCommand struct {
 	ContainerLogs []string       `placeholder:"DIR,..." help:"With --follow, the nodes' yarn.nodemanager.log-dirs. By default each NodeManager is asked."`
 	RESTAccess    cli.RESTAccess `embed:"" group:"YARN security"`
 
-	Kafka             cli.Brokers `placeholder:"HOST:PORT,..." help:"Use these Kafka brokers instead of the embedded one."`
-	Topic             cli.Topic   `default:"${topic}" help:"Kafka topic of the events."`
-	Group             string      `placeholder:"NAME" help:"Consumer group. The default is the collector's; with --kafka but no --clickhouse it is the data folder's own."`
-	ClickHouse        string      `name:"clickhouse" placeholder:"DSN" help:"Use this ClickHouse instead of the embedded one: clickhouse://USER@HOST:9000/DATABASE."`
-	ClickHouseLibrary string      `name:"clickhouse-library" placeholder:"FILE" help:"Run the embedded ClickHouse from this libchdb.so, and download nothing."`
+	Kafka             cli.Brokers  `placeholder:"HOST:PORT,..." help:"Use these Kafka brokers instead of the embedded one."`
+	Topic             cli.Topic    `default:"${topic}" help:"Kafka topic of the events."`
+	Group             string       `placeholder:"NAME" help:"Consumer group. The default is the collector's; with --kafka but no --clickhouse it is the data folder's own."`
+	ClickHouse        secret.Value `name:"clickhouse" placeholder:"DSN" help:"Use this ClickHouse instead of the embedded one: clickhouse://USER@HOST:9000/DATABASE."`
+	ClickHouseLibrary string       `name:"clickhouse-library" placeholder:"FILE" help:"Run the embedded ClickHouse from this libchdb.so, and download nothing."`
 
 	database.Telling
 	KafkaAccess      cli.KafkaAccess `embed:""`
@@ -58,7 +59,7 @@ func (c upCommand) Validate() error {
 	if len(c.Kafka) == 0 && c.KafkaAccess.Given() {
 		return errors.New("the --kafka-* flags need --kafka")
 	}
-	if c.ClickHouse == "" && c.ClickHouseAccess != (database.Access{}) {
+	if !c.ClickHouse.IsSet() && c.ClickHouseAccess != (database.Access{}) {
 		return errors.New("the flags for ClickHouse's TLS and password need --clickhouse")
 	}
 	return nil
@@ -80,7 +81,7 @@ func (c upCommand) Run(ctx context.Context) (err error) {
 		return err
 	}
 	// A history of one's own must not speak on the site's topic.
-	if len(c.Kafka) > 0 && c.ClickHouse == "" && c.OutcomesTopic == "" {
+	if len(c.Kafka) > 0 && !c.ClickHouse.IsSet() && c.OutcomesTopic == "" {
 		c.OutcomesTopic = "none"
 	}
 	if config.Outcomes, err = c.Outcomes(config.Bus.Topic); err != nil {

@@ -7,8 +7,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/alecthomas/kong"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 )
 
 // These tests stop short of Listen, so that no port opens even if the check breaks.
@@ -82,4 +85,27 @@ func TestUnits(t *testing.T) {
 	for _, text := range []string{"2048", "0GiB", "-1g", "99999999999t"} {
 		assert.Error(t, new(Size).UnmarshalText([]byte(text)), text)
 	}
+}
+
+func TestOnlyASecretTakesAnAddressWithAPassword(t *testing.T) {
+	const address = "clickhouse://bob:hunter2@host/y"
+	var flags struct {
+		Paths      []string `arg:"" optional:""`
+		Server     string
+		Limit      int
+		Redact     []string `sep:"none"`
+		ClickHouse secret.Value
+	}
+	for want, args := range map[string][]string{
+		"[<paths> ...] takes no password": {"logs", address},
+		"--server takes no password":      {"--server", address},
+		"--limit: expected":               {"--limit=" + address},
+	} {
+		_, err := parse(kong.Must(&flags), args)
+		require.ErrorContains(t, err, want)
+		assert.Contains(t, err.Error(), "clickhouse://bob:[redacted]@host/y")
+	}
+	_, err := parse(kong.Must(&flags), []string{"--click-house", address, "--redact", `ftp://\w+:(\S+)@`, "logs:old@host"})
+	require.NoError(t, err)
+	assert.Equal(t, address, flags.ClickHouse.Reveal())
 }

@@ -71,18 +71,18 @@ func (l KafkaLogin) mechanism() (sasl.Mechanism, error) {
 	case l.Mechanism == mskIAM:
 		return kafkalogin.IAM()
 	case l.Mechanism == "" && l.User == "" && l.PasswordFile == "":
-		return nil, nil //nolint:nilnil // no login is no error
+		return nil, nil
 	}
 	return l.withPassword()
 }
 
-func (l KafkaLogin) password() (string, error) {
+func (l KafkaLogin) password() (secret.Value, error) {
 	password, err := secret.Password(l.PasswordFile, kafkaPasswordVariable)
 	if err != nil {
-		return "", fmt.Errorf("--kafka-password-file: %w", err)
+		return password, fmt.Errorf("--kafka-password-file: %w", err)
 	}
-	if l.Mechanism == "" || l.User == "" || password == "" {
-		return "", Usagef("SASL needs --kafka-sasl, --kafka-user, and --kafka-password-file or %s", kafkaPasswordVariable)
+	if l.Mechanism == "" || l.User == "" || !password.IsSet() {
+		return password, Usagef("SASL needs --kafka-sasl, --kafka-user, and --kafka-password-file or %s", kafkaPasswordVariable)
 	}
 	return password, nil
 }
@@ -94,9 +94,9 @@ func (l KafkaLogin) withPassword() (sasl.Mechanism, error) {
 	}
 	algorithm, isSCRAM := scramAlgorithms[l.Mechanism]
 	if !isSCRAM {
-		return plain.Mechanism{Username: l.User, Password: password}, nil
+		return plain.Mechanism{Username: l.User, Password: password.Reveal()}, nil
 	}
-	mechanism, err := scram.Mechanism(algorithm, l.User, password)
+	mechanism, err := scram.Mechanism(algorithm, l.User, password.Reveal())
 	if err != nil { // which quotes the password
 		return nil, errors.New("the Kafka user or password has a character that SCRAM forbids, such as a tab")
 	}
@@ -114,7 +114,7 @@ func (l KafkaLogin) withToken() (sasl.Mechanism, error) {
 	if l.TokenFile != "" {
 		token := func() (string, error) {
 			text, err := secret.Password(l.TokenFile, "")
-			return strings.TrimSpace(text), err
+			return strings.TrimSpace(text.Reveal()), err
 		}
 		if _, err := token(); err != nil {
 			return nil, fmt.Errorf("--kafka-token-file: %w", err)
@@ -125,6 +125,6 @@ func (l KafkaLogin) withToken() (sasl.Mechanism, error) {
 		return nil, Usagef("--kafka-token-url: %w", err)
 	}
 	password, err := l.password()
-	client := clientcredentials.Config{ClientID: l.User, ClientSecret: password, TokenURL: l.TokenURL, Scopes: strings.Fields(l.Scope)}
+	client := clientcredentials.Config{ClientID: l.User, ClientSecret: password.Reveal(), TokenURL: l.TokenURL, Scopes: strings.Fields(l.Scope)}
 	return kafkalogin.OAuth(kafkalogin.Issued(client), extensions), err
 }

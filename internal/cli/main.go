@@ -7,11 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"regexp"
 	"runtime/debug"
-	"slices"
-	"strconv"
-	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -65,28 +61,6 @@ type usageError struct{ error }
 // Usagef returns the error of flags that are wrong in a way that the parser cannot see.
 func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
-var (
-	passwordInValue   = regexp.MustCompile(`(?s)^([^:]*://)?[^:]*(:.+@)`)
-	passwordInMessage = regexp.MustCompile(`((?:\w+://)?[^\s:/]*):(?:[^\s/]|/[^\s/])\S*@`)
-)
-
-// withoutPasswords masks user:PASSWORD@, because errors quote arguments and variables, whole or in part.
-func withoutPasswords(err error) string {
-	const masked = ":[redacted]@"
-	message := err.Error()
-	// Only the value itself shows where a password with spaces ends.
-	for _, value := range slices.Concat(os.Args, os.Environ()) {
-		match := passwordInValue.FindStringSubmatch(value)
-		if match == nil {
-			continue
-		}
-		if scheme, password := match[1], match[2]; scheme != "" || !strings.HasPrefix(password, "://") {
-			message = strings.NewReplacer(password, masked, strings.Trim(strconv.Quote(password), `"`), masked).Replace(message)
-		}
-	}
-	return passwordInMessage.ReplaceAllString(message, "${1}"+masked)
-}
-
 // Main parses the arguments into command, calls its Run(context.Context) and returns the exit code.
 // SIGINT or SIGTERM cancels the context, and a second one ends the process at once.
 func Main(name, description string, command any, options ...kong.Option) int {
@@ -97,14 +71,14 @@ func Main(name, description string, command any, options ...kong.Option) int {
 	parser := kong.Must(command, append(options,
 		kong.Name(name),
 		kong.Description(description),
-		kong.DefaultEnvars("YARNTRAIL"),
+		kong.DefaultEnvars(variablePrefix),
 		kong.Vars{"version": name + " " + Version()},
 		flagDefaults,
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)...)
-	parsed, err := parser.Parse(os.Args[1:])
+	parsed, err := parse(parser, os.Args[1:])
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "%s: %s (see %s --help)\n", name, withoutPasswords(err), name)
+		fmt.Fprintf(os.Stderr, "%s: %s (see %s --help)\n", name, err, name)
 		return exitUsage
 	}
 	defer profile(os.Getenv("YARNTRAIL_CPU_PROFILE"))()
@@ -116,7 +90,7 @@ func Main(name, description string, command any, options ...kong.Option) int {
 		fmt.Fprintf(os.Stderr, "%s: interrupted; running it again is safe\n", name)
 		return exitInterrupted
 	default:
-		fmt.Fprintf(os.Stderr, "%s: %s\n", name, withoutPasswords(err))
+		fmt.Fprintf(os.Stderr, "%s: %s\n", name, err)
 		if _, ok := errors.AsType[usageError](err); ok {
 			return exitUsage
 		}

@@ -11,7 +11,7 @@ func profile(path string) (stop func()) {
 	if path == "" {
 		return func() {}
 	}
-	file, err := os.Create(path) //nolint:gosec // the user names it
+	file, err := os.Create(path)
 	if err == nil {
 		err = pprof.StartCPUProfile(file)
 	}

@@ -121,7 +121,7 @@ func (r Readers) site() (site names.Site, err error) {
 
 func (r Readers) provider() (*auth.OIDC, error) {
 	if r.OIDCIssuer+r.OIDCClientID+r.OIDCSecretFile+r.OIDCCA == "" {
-		return nil, nil //nolint:nilnil // no provider is no error
+		return nil, nil
 	}
 	if r.OIDCIssuer == "" || r.OIDCClientID == "" || !strings.HasPrefix(r.PublicURL, "http") {
 		return nil, Usagef("OIDC needs --oidc-issuer, --oidc-client-id, and --public-url with the service's whole address")

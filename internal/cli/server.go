@@ -77,7 +77,7 @@ func (a ServerAccess) tlsConfig() (*tls.Config, error) {
 		if a.TLSKey != "" {
 			return nil, Usagef("--tls-key needs --tls-cert")
 		}
-		return nil, nil //nolint:nilnil // no TLS is no error
+		return nil, nil
 	}
 	pair, err := secret.KeyPair(a.TLSCert, a.TLSKey)
 	if err != nil {

@@ -21,7 +21,7 @@ type ClientTLS struct {
 // Config returns nil if no flag is set. The prefix is that of the flags, such as --kafka.
 func (c ClientTLS) Config(prefix string) (*tls.Config, error) {
 	if c == (ClientTLS{}) {
-		return nil, nil //nolint:nilnil // no TLS is no error
+		return nil, nil
 	}
 	if c.Key != "" && c.Cert == "" {
 		return nil, Usagef("%[1]s-key needs %[1]s-cert", prefix)

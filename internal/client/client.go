@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 	"github.com/yarntrail/yarntrail/internal/platform/terminal"
 )
 
@@ -26,7 +27,7 @@ const (
 type Client struct {
 	// Server is the query service's URL, without /api/v1.
 	Server string
-	Token  string
+	Token  secret.Value
 	HTTP   *http.Client
 	// Cluster is empty for all clusters.
 	Cluster string
@@ -52,8 +53,8 @@ func (c Client) get(ctx context.Context, path string, parameters url.Values, ans
 	if err != nil {
 		return fmt.Errorf("--server is not a URL: %w", errors.Unwrap(err))
 	}
-	if c.Token != "" {
-		request.Header.Set("Authorization", "Bearer "+c.Token)
+	if c.Token.IsSet() {
+		request.Header.Set("Authorization", "Bearer "+c.Token.Reveal())
 	}
 	response, err := c.HTTP.Do(request)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/collector/outcomes"
+	"github.com/yarntrail/yarntrail/internal/platform/retry"
 )
 
 const announceInterval = 2 * time.Second
@@ -54,7 +55,7 @@ func (c *Collector) tellOutcomes(ctx context.Context) {
 		return err
 	}}
 	announcing := c.newOutage("", "send outcomes to "+c.config.Outcomes)
-	for sleep(ctx, announceInterval) {
+	for retry.Sleep(ctx, announceInterval) {
 		_ = announcing.retry(ctx, func() error { return c.counted(ctx, announcer.Round(ctx)) }) // only ever the cancellation
 	}
 }

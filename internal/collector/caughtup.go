@@ -8,6 +8,7 @@ import (
 
 	"github.com/segmentio/kafka-go"
 
+	"github.com/yarntrail/yarntrail/internal/platform/retry"
 	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
@@ -31,7 +32,7 @@ func (c *Collector) CaughtUp(ctx context.Context) error {
 	}
 	polling := c.newOutage("", "read the group's offsets")
 	for len(ends) > 0 {
-		if !sleep(ctx, pollInterval) || polling.retry(ctx, func() error { return c.dropReached(ctx, client, ends) }) != nil {
+		if !retry.Sleep(ctx, pollInterval) || polling.retry(ctx, func() error { return c.dropReached(ctx, client, ends) }) != nil {
 			return ctx.Err()
 		}
 	}
@@ -48,7 +49,7 @@ func (c *Collector) dropReached(ctx context.Context, client *kafka.Client, ends 
 func (c *Collector) Whole(ctx context.Context) error {
 	polling := c.newOutage("", "see whether the history is whole")
 	for whole := false; ; {
-		if polling.retry(ctx, func() (err error) { whole, err = read.New(c.store).Whole(ctx); return err }) != nil || whole || !sleep(ctx, 5*pollInterval) {
+		if polling.retry(ctx, func() (err error) { whole, err = read.New(c.store).Whole(ctx); return err }) != nil || whole || !retry.Sleep(ctx, 5*pollInterval) {
 			return ctx.Err()
 		}
 	}

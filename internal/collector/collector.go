@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
 
+	"github.com/yarntrail/yarntrail/internal/platform/retry"
 	"github.com/yarntrail/yarntrail/internal/store"
 	"github.com/yarntrail/yarntrail/internal/store/migrate"
 )
@@ -157,7 +158,7 @@ func (c *Collector) awaitTopic(ctx context.Context, joining *outage) (partitions
 func (c *Collector) awaitChange(ctx context.Context, partitions int) {
 	client, release := c.newClient(c.config.Topic)
 	defer release()
-	for sleep(ctx, metadataTTL) {
+	for retry.Sleep(ctx, metadataTTL) {
 		if cluster, err := client.Metadata(ctx, &kafka.MetadataRequest{Topics: []string{c.config.Topic}}); err == nil {
 			if now, err := partitionsIn(cluster); err == nil && len(now) != partitions || errors.Is(err, kafka.UnknownTopicOrPartition) {
 				return

@@ -20,6 +20,7 @@ import (
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/platform/nesting"
 	"github.com/yarntrail/yarntrail/internal/platform/notes"
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 	"github.com/yarntrail/yarntrail/internal/store"
 	"github.com/yarntrail/yarntrail/internal/store/migrate"
 	"github.com/yarntrail/yarntrail/test/rig"
@@ -46,7 +47,7 @@ func prepared(t *testing.T, config Config) *fixture {
 func preparedOn(t *testing.T, topic rig.Topic, config Config) *fixture {
 	t.Helper()
 	database := rig.ClickHouse(t)
-	destination, err := store.Open(store.Config{DSN: database.DSN})
+	destination, err := store.Open(store.Config{DSN: secret.New(database.DSN)})
 	require.NoError(t, err)
 	db, err := sql.Open("clickhouse", database.DSN)
 	require.NoError(t, err)
@@ -277,7 +278,7 @@ func TestPrepareWaitsForAServerButNotForAPassword(t *testing.T) {
 	server, topic := rig.StartClickHouse(t), rig.Kafka(t)
 	dsn := server.Database().DSN
 	prepare := func(dsn string, brokers []string) (*Collector, chan error) {
-		destination, err := store.Open(store.Config{DSN: dsn})
+		destination, err := store.Open(store.Config{DSN: secret.New(dsn)})
 		require.NoError(t, err)
 		t.Cleanup(func() { _ = destination.Close() })
 		c, done := New(Config{Brokers: brokers, Topic: topic.Name, Log: slog.New(slog.DiscardHandler)}, destination), make(chan error, 1)

@@ -29,13 +29,13 @@ var decompressor = kgo.DefaultDecompressor()
 func fetchCommitted(ctx context.Context, client *kafka.Client, topic string, partition int, offset int64, wait time.Duration) (kgo.FetchPartition, int64, error) {
 	ctx, cancel := context.WithTimeout(ctx, wait+requestTimeout)
 	defer cancel()
-	number := int32(partition) //nolint:gosec // Kafka gave it as one
+	number := int32(partition)
 	asked := kmsg.NewFetchRequestTopicPartition()
 	asked.Partition, asked.FetchOffset, asked.PartitionMaxBytes = number, offset, maxFetchBytes
 	request := kmsg.NewPtrFetchRequest()
 	// MaxBytes stays unlimited, because the embedded broker names no aborted transactions in a reply that reaches it.
 	request.MinBytes, request.IsolationLevel = 1, int8(kafka.ReadCommitted)
-	request.MaxWaitMillis = int32(wait.Milliseconds()) //nolint:gosec // a few seconds
+	request.MaxWaitMillis = int32(wait.Milliseconds())
 	request.Topics = []kmsg.FetchRequestTopic{{Topic: topic, Partitions: []kmsg.FetchRequestTopicPartition{asked}}}
 
 	exchange := &rawFetch{request: request}

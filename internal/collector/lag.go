@@ -8,6 +8,8 @@ import (
 	"github.com/segmentio/kafka-go"
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
+
+	"github.com/yarntrail/yarntrail/internal/platform/retry"
 )
 
 const lagUpdateInterval = time.Second
@@ -58,7 +60,7 @@ func (m *metrics) observeLag(_ context.Context, observer metric.Observer) error 
 
 // watchEnds asks the brokers itself, because the readers stand still while inserts fail.
 func (m membership) watchEnds(ctx context.Context) {
-	for ok := true; ok; ok = sleep(ctx, lagUpdateInterval) {
+	for ok := true; ok; ok = retry.Sleep(ctx, lagUpdateInterval) {
 		ranges, _ := rangesOf(ctx, m.client, m.config.Topic) // without them the lag is unknown, and the readers report why
 		m.metrics.lag.setEnds(ranges)
 	}

@@ -38,7 +38,7 @@ func recordsDeleted(topic string, partition int, from position, first int64) *lo
 	l := partitionLoss(events.GapRecordsDeleted, topic, partition, from,
 		fmt.Sprintf("Kafka deleted offsets %d to %d before this group read them", from.next, first-1))
 	if from.mark != "" { // otherwise another group may have stored them
-		l.records = new(uint64(first - from.next)) //nolint:gosec // first is the larger
+		l.records = new(uint64(first - from.next))
 	}
 	return l
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/platform/notes"
+	"github.com/yarntrail/yarntrail/internal/platform/retry"
 	"github.com/yarntrail/yarntrail/internal/store/read"
 )
 
@@ -41,7 +42,7 @@ func (c *Collector) Notes(ctx context.Context) (notes.Notes, error) {
 func (c *Collector) keepNotes(ctx context.Context) {
 	const afterFailure = time.Minute
 	var written notes.Notes
-	for pause := time.Duration(0); sleep(ctx, pause); {
+	for pause := time.Duration(0); retry.Sleep(ctx, pause); {
 		pause = watchInterval
 		now, err := c.Notes(ctx)
 		if err != nil || reflect.DeepEqual(now, written) { // the inserts report an outage

@@ -5,14 +5,12 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
-
+	"github.com/yarntrail/yarntrail/internal/platform/retry"
 	"github.com/yarntrail/yarntrail/internal/store"
 )
 
 const (
-	firstRetryWait = 100 * time.Millisecond
-	maxRetryWait   = 3 * time.Second
+	maxRetryWait = 3 * time.Second
 	// quietPeriod keeps the blips of a new topic or a leader election out of the log.
 	quietPeriod    = 2 * time.Second
 	repeatInterval = 30 * time.Second
@@ -37,33 +35,20 @@ func (c *Collector) newOutage(s step, task string) *outage {
 
 // retry tries at least once, and until ctx is cancelled. It returns the last try's error.
 func (o *outage) retry(ctx context.Context, try func() error) (err error) {
-	waits := backoff.NewExponentialBackOff()
-	waits.InitialInterval, waits.MaxInterval = firstRetryWait, o.maxWait
-	for {
+	retry.Until(ctx, o.maxWait, func() retry.Next {
 		if err = try(); err == nil {
 			o.end()
-			return nil
 		}
-		if o.hopeless != nil && o.hopeless(err) {
-			return err
+		if err == nil || o.hopeless != nil && o.hopeless(err) {
+			return retry.Stop
 		}
-		if o.since.IsZero() {
-			waits.Reset()
+		begins := o.since.IsZero()
+		if o.note(ctx, err); begins {
+			return retry.Soon
 		}
-		o.note(ctx, err)
-		if !sleep(ctx, waits.NextBackOff()) {
-			return err
-		}
-	}
-}
-
-// sleep reports whether ctx is still alive.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-	return ctx.Err() == nil
+		return retry.Later
+	})
+	return err
 }
 
 func (o *outage) note(ctx context.Context, err error) {

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/segmentio/kafka-go"
+
+	"github.com/yarntrail/yarntrail/internal/platform/retry"
 )
 
 const (
@@ -59,7 +61,7 @@ func (r *partitionReader) read(ctx context.Context) error {
 			return err
 		}
 		r.reading.end()
-		if atEnd && !sleep(ctx, fetchPause) {
+		if atEnd && !retry.Sleep(ctx, fetchPause) {
 			return ctx.Err()
 		}
 	}

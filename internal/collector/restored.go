@@ -109,7 +109,7 @@ func (c *committer) stampAndStore(ctx context.Context, ends map[int]position) er
 	var rows []history.Position
 	for partition, end := range ends {
 		// The clock keeps a restored database from giving out again the stamps that it has lost.
-		end.stamp = max(stored.newest(partition).stamp+1, uint64(time.Now().UnixMilli())) //nolint:gosec // it is after 1970
+		end.stamp = max(stored.newest(partition).stamp+1, uint64(time.Now().UnixMilli()))
 		ends[partition] = end
 		rows = append(rows, history.Position{Group: c.config.Group, Topic: c.config.Topic, Partition: int64(partition), Next: end.next, Mark: end.mark, Stamp: end.stamp})
 	}

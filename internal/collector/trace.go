@@ -27,5 +27,5 @@ func (c *Collector) startInsertSpan(ctx context.Context, l *load) (context.Conte
 			span.AddLink(link)
 		}
 	}
-	return ctx, span //nolint:spancheck // the caller ends it
+	return ctx, span
 }

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/yarntrail/yarntrail/internal/collector/folder"
+	"github.com/yarntrail/yarntrail/internal/platform/retry"
 	"github.com/yarntrail/yarntrail/internal/store/migrate"
 )
 
@@ -15,7 +16,7 @@ import (
 const refoldWatchInterval = 10 * time.Second
 
 func (c *Collector) watchSchema(ctx context.Context) error {
-	for sleep(ctx, watchInterval) {
+	for retry.Sleep(ctx, watchInterval) {
 		if err := c.store.CheckSchema(ctx); errors.Is(err, migrate.ErrTooNew) { // the inserts report any other
 			return err
 		}
@@ -31,7 +32,7 @@ func (c *Collector) watchRefolds(ctx context.Context) error {
 		if err := refolding.retry(ctx, func() error { return c.refold(ctx) }); err != nil && ctx.Err() == nil {
 			return err
 		}
-		if !sleep(ctx, refoldWatchInterval) {
+		if !retry.Sleep(ctx, refoldWatchInterval) {
 			return nil
 		}
 	}

@@ -64,7 +64,7 @@ func replica(name string, host store.HostSurvey, survey store.Survey) (found Fin
 		found.add(Problem, "see whether Keeper runs, and what system.replicas says there", "%s: %s are read-only", name, counted(host.ReadOnly, "table"))
 	case float64(host.Delay) >= migrate.BehindAfter.Seconds():
 		found.add(Problem, "unless it is catching up, see system.replication_queue there", "%s is %d s behind, and answers no reads", name, host.Delay)
-	case host.Shard > 0 && host.Registered > uint64(host.ShardReplicas): //nolint:gosec // a length
+	case host.Shard > 0 && host.Registered > uint64(host.ShardReplicas):
 		found.add(Problem, "run SYSTEM DROP REPLICA for the others, which count towards each insert's majority",
 			"%s: Keeper lists %d replicas of its shard, and remote_servers %d", name, host.Registered, host.ShardReplicas)
 	case host.ShardReplicas == 1:

@@ -99,7 +99,7 @@ func zone(ctx context.Context, flags cli.Logs, path string, readings []notes.Rea
 
 func tailOf(path string) ([]byte, error) {
 	const tailBytes = 1 << 20
-	file, err := os.Open(path) //nolint:gosec // the user names it
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}

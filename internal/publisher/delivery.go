@@ -8,42 +8,44 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/segmentio/kafka-go"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/platform/retry"
 	"github.com/yarntrail/yarntrail/internal/publisher/spool"
 	"github.com/yarntrail/yarntrail/internal/yarn/yarntext"
 )
 
 const (
-	firstRetry = 200 * time.Millisecond
-	lastRetry  = 5 * time.Second
+	longestPause = 5 * time.Second
 	// gatherFor lets a busy node's spooled events share a file and a request.
 	gatherFor = 250 * time.Millisecond
 )
 
 // deliver returns once Kafka has the events, or ctx ends. An attempt has no deadline of
 // its own, because the producer would keep each abandoned batch queued.
-func (p *Publisher) deliver(ctx context.Context, job problem, batch []events.Event) error {
-	pauses := backoff.NewExponentialBackOff()
-	pauses.InitialInterval, pauses.MaxInterval = firstRetry, lastRetry
-	for checked := false; len(batch) > 0; checked = true {
-		err := p.sender.Send(ctx, batch...)
-		if err != nil && !checked {
+func (p *Publisher) deliver(ctx context.Context, job problem, batch []events.Event) (err error) {
+	if len(batch) == 0 {
+		return nil
+	}
+	checked := false
+	retry.Until(ctx, longestPause, func() retry.Next {
+		if err = p.sender.Send(ctx, batch...); err != nil && !checked {
 			var replaced bool
 			if batch, replaced = p.replaceInvalid(batch); replaced {
-				continue
+				err = p.sender.Send(ctx, batch...)
 			}
+			checked = true
 		}
-		if p.noteSent(ctx, job, err); err == nil {
-			p.metrics.countEvents(len(batch))
-			break
+		if p.noteSent(ctx, job, err); err != nil {
+			return retry.Later
 		}
-		if !sleep(ctx, pauses.NextBackOff()) {
-			return ctx.Err()
-		}
+		return retry.Stop
+	})
+	if err != nil {
+		return ctx.Err()
 	}
+	p.metrics.countEvents(len(batch))
 	return nil
 }
 
@@ -137,17 +139,5 @@ func (p *Publisher) forwardSpool(ctx context.Context, stop <-chan struct{}) {
 		case <-time.After(gatherFor):
 		case <-stop:
 		}
-	}
-}
-
-// sleep reports whether ctx is still alive.
-func sleep(ctx context.Context, d time.Duration) bool {
-	timer := time.NewTimer(d)
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-		return false
-	case <-timer.C:
-		return true
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/platform/retry"
 	"github.com/yarntrail/yarntrail/internal/publisher/follow"
 	"github.com/yarntrail/yarntrail/internal/yarn/yarntext"
 )
@@ -25,7 +26,7 @@ func (p *Publisher) beat(ctx context.Context) {
 			wait = min(wait, retryHeartbeat)
 		}
 		for ; wait > 0 && p.standing() == told; wait -= time.Second {
-			if !sleep(ctx, min(wait, time.Second)) {
+			if !retry.Sleep(ctx, min(wait, time.Second)) {
 				return
 			}
 		}
@@ -55,7 +56,6 @@ func (p *Publisher) syncSpool() error {
 	return err
 }
 
-//nolint:gosec // counts and offsets are not negative, and the interval is a day at most
 func (p *Publisher) heartbeat(stopping bool) events.Event {
 	at, problems := p.status.current()
 	waiting, _ := p.spool.Status()

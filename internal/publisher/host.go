@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/yarntrail/yarntrail/internal/platform/retry"
 	"github.com/yarntrail/yarntrail/internal/publisher/follow"
 	"github.com/yarntrail/yarntrail/internal/publisher/logfiles"
 	"github.com/yarntrail/yarntrail/internal/yarn/logrecord"
@@ -47,7 +48,7 @@ func (p *Publisher) findHost(ctx context.Context, zone logzone.Zone) (string, er
 				p.announceWait(ctx, cmp.Or(p.whyNoRecords(r), "waiting for the NodeManager to log its id"))
 			}
 		}
-		if (batch.AtEnd || err != nil) && !sleep(ctx, pollInterval) || ctx.Err() != nil {
+		if (batch.AtEnd || err != nil) && !retry.Sleep(ctx, pollInterval) || ctx.Err() != nil {
 			return "", ctx.Err()
 		}
 	}

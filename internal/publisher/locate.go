@@ -84,7 +84,7 @@ func daemonsIn(path string, format logrecord.Format) (daemons logrecord.Daemon, 
 }
 
 func readStart(path string) ([]byte, error) {
-	file, err := os.Open(path) //nolint:gosec // reading the log that the user names is the job
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ func liveHeap() int64 {
 	runtime.GC()
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
-	return int64(stats.HeapAlloc) //nolint:gosec // far from overflowing
+	return int64(stats.HeapAlloc)
 }
 
 func TestALongLogWaitsOnDiskWhileKafkaIsDown(t *testing.T) {

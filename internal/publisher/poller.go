@@ -44,7 +44,7 @@ func (c Config) excerptReader(source events.Source) supplement {
 // pollerMaker checks the address at once, though an NM's host may be known only later. Without REST it returns nil.
 func (c Config) pollerMaker(onFailure func()) (func(host string) poller, error) {
 	if c.REST.URL == "" {
-		return nil, nil //nolint:nilnil // no poller is no error
+		return nil, nil
 	}
 	client, err := yarnrest.New(yarnrest.Config{URL: c.REST.URL, User: c.REST.User, HTTP: c.REST.HTTP})
 	if err != nil {

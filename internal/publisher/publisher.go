@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/platform/retry"
 	"github.com/yarntrail/yarntrail/internal/publisher/excerpts"
 	"github.com/yarntrail/yarntrail/internal/publisher/follow"
 	"github.com/yarntrail/yarntrail/internal/publisher/spool"
@@ -213,7 +214,7 @@ func (p *Publisher) awaitLog(ctx context.Context) error {
 			return nil
 		}
 		p.announceWait(ctx, "the folder has no "+p.config.Role.daemonName()+" log yet; waiting for one")
-		if !sleep(ctx, 5*pollInterval) {
+		if !retry.Sleep(ctx, 5*pollInterval) {
 			return ctx.Err()
 		}
 	}
@@ -231,7 +232,7 @@ func (p *Publisher) pinStart(ctx context.Context, zone *time.Location) error {
 			p.status.report(stateProblem, err)
 			break
 		}
-		if !sleep(ctx, pollInterval) {
+		if !retry.Sleep(ctx, pollInterval) {
 			return ctx.Err()
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/platform/retry"
 	"github.com/yarntrail/yarntrail/internal/publisher/follow"
 )
 
@@ -61,7 +62,7 @@ func (r *relay) run(ctx, stop context.Context) {
 			r.markCaughtUp()
 		}
 		if err != nil || step.isIdle() {
-			sleep(ctx, pollInterval)
+			retry.Sleep(ctx, pollInterval)
 		}
 	}
 }

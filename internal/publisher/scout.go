@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/platform/retry"
 )
 
 // scoutDelay is how long Kafka may hold up the log before a scout is sent ahead.
@@ -37,7 +38,7 @@ func startScout(ctx context.Context, config Config, ahead *reader, notice func([
 				notice(append(step.hints, step.events...))
 			}
 			if err != nil || step.isIdle() {
-				sleep(ctx, pollInterval)
+				retry.Sleep(ctx, pollInterval)
 			}
 		}
 	}()

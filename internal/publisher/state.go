@@ -51,11 +51,11 @@ func lockStateDir(path string) (*stateDir, error) {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot create the state folder: %w; check --state", err)
 	}
-	handle, err := os.Open(path) //nolint:gosec // the folder that the user names
+	handle, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the state folder: %w; check --state", err)
 	}
-	if err := syscall.Flock(int(handle.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil { //nolint:gosec // descriptors are small
+	if err := syscall.Flock(int(handle.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
 		_ = handle.Close()
 		if errors.Is(err, syscall.EWOULDBLOCK) {
 			return nil, fmt.Errorf("another publisher is using %q: stop it, or give each its own --state", path)
@@ -70,7 +70,7 @@ func (d *stateDir) path(name string) string { return filepath.Join(d.handle.Name
 // load returns a new state if none was saved.
 func (d *stateDir) load(role Role, cluster string) (state, error) {
 	path := d.path(stateName)
-	text, err := os.ReadFile(path) //nolint:gosec // the publisher's own file
+	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return state{Version: stateVersion, Role: role, Cluster: cluster, unsaved: true}, nil
 	} else if err != nil {

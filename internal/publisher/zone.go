@@ -50,7 +50,7 @@ func (c Config) look(path string) (evidence logzone.Evidence) {
 	if _, compressed := unpack.CutSuffix(path); compressed {
 		return evidence
 	}
-	file, err := os.Open(path) //nolint:gosec // reading the log that the user names is the job
+	file, err := os.Open(path)
 	if err != nil {
 		return evidence
 	}

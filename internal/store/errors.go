@@ -106,8 +106,23 @@ func Unavailability(err error) error {
 	return ErrUnavailable
 }
 
+// stackMark begins the frames that a shard adds to its error.
+const stackMark = " Stack trace:"
+
+type briefError struct{ error }
+
+func (e briefError) Unwrap() error { return e.error }
+
+func (e briefError) Error() string {
+	message, _, _ := strings.Cut(e.error.Error(), stackMark)
+	return message
+}
+
 // WithCause puts plain words before an error that ClickHouse gives for a full disk or a missing replica.
 func WithCause(err error) error {
+	if err != nil && strings.Contains(err.Error(), stackMark) {
+		err = briefError{err}
+	}
 	if exception, ok := errors.AsType[*clickhouse.Exception](err); ok && (exception.Code == codeNotEnoughSpace || strings.Contains(exception.Message, "No space left on device")) {
 		return fmt.Errorf("ClickHouse's disk is full: %w", err)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 	"github.com/yarntrail/yarntrail/internal/store/migrate"
 )
 
@@ -29,9 +30,9 @@ const defaultConnections = 10
 // Config says which ClickHouse to use.
 type Config struct {
 	// DSN is of the form clickhouse://user:password@host:9000/database.
-	DSN string
+	DSN secret.Value
 	// Password, if set, replaces the DSN's.
-	Password string
+	Password secret.Value
 	// TLS, if set, turns TLS on and replaces what the DSN says about it.
 	TLS *tls.Config
 	// Cluster, if set, is the ClickHouse cluster over which the database is sharded. Only migrations need it.
@@ -62,13 +63,13 @@ type Store struct {
 
 // Open returns a store, which connects when it is first used.
 func Open(config Config) (*Store, error) {
-	options, err := clickhouse.ParseDSN(config.DSN)
+	options, err := clickhouse.ParseDSN(config.DSN.Reveal())
 	if err != nil {
 		// The parser's message can quote the password.
 		return nil, errors.New("the ClickHouse address is not of the form clickhouse://user:password@host:9000/database")
 	}
 	options.Auth.Database = cmp.Or(options.Auth.Database, DefaultDatabase)
-	options.Auth.Password = cmp.Or(config.Password, options.Auth.Password)
+	options.Auth.Password = cmp.Or(config.Password.Reveal(), options.Auth.Password)
 	options.TLS = cmp.Or(config.TLS, options.TLS)
 	options.DialTimeout = cmp.Or(options.DialTimeout, 5*time.Second)
 	options.MaxOpenConns = cmp.Or(options.MaxOpenConns, defaultConnections)

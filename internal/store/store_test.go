@@ -13,6 +13,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 	"github.com/yarntrail/yarntrail/internal/store"
 	"github.com/yarntrail/yarntrail/internal/store/read"
 	"github.com/yarntrail/yarntrail/internal/store/write"
@@ -42,7 +43,7 @@ func TestCollectorsCanMigrateAtOnce(t *testing.T) {
 	var collectors errgroup.Group
 	for range 6 {
 		collectors.Go(func() error {
-			s, err := store.Open(store.Config{DSN: database.DSN})
+			s, err := store.Open(store.Config{DSN: secret.New(database.DSN)})
 			if err != nil {
 				return err
 			}
@@ -60,7 +61,7 @@ func TestReadsAreLimited(t *testing.T) {
 	r := stack.StartReader(t)
 	r.Insert(t, life("a", 1, day(1), day(2))...)
 	for name, config := range map[string]store.Config{"memory": {QueryMemory: 1}, "time": {QueryTimeout: time.Millisecond}} {
-		config.DSN = r.Database.DSN + "?max_untracked_memory=0" // or the server would not count the little that this read takes
+		config.DSN = secret.New(r.Database.DSN + "?max_untracked_memory=0") // or the server would not count the little that this read takes
 		limited, err := store.Open(config)
 		require.NoError(t, err)
 		_, err = read.New(limited).Containers(t.Context(), "", read.ContainerFilter{}, read.Paging{})
@@ -73,7 +74,7 @@ func TestAUserWhoMayNotChangeSettingsCanRead(t *testing.T) {
 	rig.Slow(t)
 	r := stack.StartReader(t)
 	r.Insert(t, life("a", 1, day(1), day(2))...)
-	readOnly, err := store.Open(store.Config{DSN: r.Database.DSN + "?readonly=1"})
+	readOnly, err := store.Open(store.Config{DSN: secret.New(r.Database.DSN + "?readonly=1")})
 	require.NoError(t, err)
 	defer readOnly.Close()
 	page, err := read.New(readOnly).Apps(t.Context(), read.AppFilter{}, read.Paging{})
@@ -82,7 +83,7 @@ func TestAUserWhoMayNotChangeSettingsCanRead(t *testing.T) {
 }
 
 func TestAWrongPasswordIsDenied(t *testing.T) {
-	s, err := store.Open(store.Config{DSN: rig.ClickHouse(t).DSN, Password: "wrong"})
+	s, err := store.Open(store.Config{DSN: secret.New(rig.ClickHouse(t).DSN), Password: secret.New("wrong")})
 	require.NoError(t, err)
 	defer s.Close()
 	assert.ErrorIs(t, s.CheckSchema(t.Context()), store.ErrDenied)
@@ -136,7 +137,7 @@ func TestListsReachBackThroughAnyLengthOfHistory(t *testing.T) {
 
 func TestReadersThatFillThePoolNeitherFailNorKeepTheSchemaFromBeingChecked(t *testing.T) {
 	r := stack.StartReader(t)
-	narrow, err := store.Open(store.Config{DSN: r.Database.DSN + "?max_open_conns=2&dial_timeout=200ms"})
+	narrow, err := store.Open(store.Config{DSN: secret.New(r.Database.DSN + "?max_open_conns=2&dial_timeout=200ms")})
 	require.NoError(t, err)
 	defer narrow.Close()
 	var readers errgroup.Group

@@ -7,6 +7,7 @@ import (
 	"github.com/ClickHouse/ch-go/proto"
 	"github.com/stretchr/testify/require"
 
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 	"github.com/yarntrail/yarntrail/internal/store"
 )
 
@@ -33,7 +34,7 @@ func greetAs(t *testing.T, major, minor int) (address string) {
 
 func TestAnOlderServerIsRefused(t *testing.T) {
 	for want, version := range map[string][2]int{"24.3.1": {24, 3}, "23.12.1": {23, 12}} {
-		s, err := store.Open(store.Config{DSN: "clickhouse://" + greetAs(t, version[0], version[1])})
+		s, err := store.Open(store.Config{DSN: secret.New("clickhouse://" + greetAs(t, version[0], version[1]))})
 		require.NoError(t, err)
 		require.ErrorContains(t, s.Migrate(t.Context()), "must be ClickHouse 24.8 or later, and is "+want)
 		require.ErrorIs(t, s.CheckSchema(t.Context()), store.ErrTooOld)

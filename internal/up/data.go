@@ -12,7 +12,7 @@ import (
 // groupFor returns the consumer group, or "" for the usual one. A local database that reads a shared
 // Kafka gets a group of its own: in the usual one it would take events away from the site's collectors.
 func groupFor(config Config) (string, error) {
-	if config.Group != "" || config.Store.DSN != "" || len(config.Bus.Brokers) == 0 {
+	if config.Group != "" || config.Store.DSN.IsSet() || len(config.Bus.Brokers) == 0 {
 		return config.Group, nil
 	}
 	path := filepath.Join(config.Data, "group")

@@ -14,6 +14,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/internal/cli"
 	"github.com/yarntrail/yarntrail/internal/collector"
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 	"github.com/yarntrail/yarntrail/internal/store"
 	"github.com/yarntrail/yarntrail/internal/up/embedded"
 	"github.com/yarntrail/yarntrail/internal/up/embedded/broker"
@@ -51,7 +52,7 @@ func startServers(ctx context.Context, config Config) (*servers, error) {
 			return nil, err
 		}
 	}
-	if s.store.DSN == "" {
+	if !s.store.DSN.IsSet() {
 		dir := filepath.Join(data, "clickhouse")
 		s.clickHouse, err = clickhouse.Start(ctx, clickhouse.Config{
 			Dir:      dir,
@@ -63,7 +64,7 @@ func startServers(ctx context.Context, config Config) (*servers, error) {
 		if err != nil {
 			return nil, errors.Join(err, s.stop())
 		}
-		s.store, s.passwordFile = store.Config{DSN: s.clickHouse.DSN(databaseName)}, filepath.Join(dir, embedded.PasswordFile)
+		s.store, s.passwordFile = store.Config{DSN: secret.New(s.clickHouse.DSN(databaseName))}, filepath.Join(dir, embedded.PasswordFile)
 	}
 	return s, nil
 }
@@ -75,7 +76,7 @@ func (s *servers) startBroker(dir string, locked bool) (err error) {
 		if config.Password, err = embedded.Password(dir); err != nil {
 			return err
 		}
-		if s.bus.SASL, err = scram.Mechanism(scram.SHA256, broker.User, config.Password); err != nil { // which quotes the password
+		if s.bus.SASL, err = scram.Mechanism(scram.SHA256, broker.User, config.Password.Reveal()); err != nil { // which quotes the password
 			return fmt.Errorf("%q has a character that SCRAM forbids: delete it for a new password", filepath.Join(dir, embedded.PasswordFile))
 		}
 		s.brokerPasswordFile = filepath.Join(dir, embedded.PasswordFile)
@@ -116,7 +117,7 @@ func (s *servers) describe(out io.Writer) {
 	if s.brokerPasswordFile != "" {
 		lines = append(lines, fmt.Sprintf("kafka login: --kafka-sasl scram-sha-256 --kafka-user %s --kafka-password-file %s", broker.User, shellQuote(s.brokerPasswordFile)))
 	}
-	if dsn, err := url.Parse(s.store.DSN); err == nil {
+	if dsn, err := url.Parse(s.store.DSN.Reveal()); err == nil {
 		lines = append(lines, "clickhouse: "+dsn.Host+dsn.Path)
 	}
 	if s.clickHouse != nil {

@@ -28,7 +28,7 @@ func TestMain(m *testing.M) { rig.Main(m) }
 // tab fails its test if a page complains on the console or asks another origin for anything.
 type tab struct {
 	t      *testing.T
-	ctx    context.Context //nolint:containedctx // it is chromedp's handle of the tab
+	ctx    context.Context
 	origin string
 	// provider is one more origin that may be asked.
 	provider string

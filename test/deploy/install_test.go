@@ -58,8 +58,8 @@ func assertStatic(t *testing.T, path, arch string) {
 }
 
 func TestInstalledBinariesKeepAHistory(t *testing.T) {
-	if testing.Short() || runtime.GOOS != "linux" {
-		t.Skip("builds a release for Linux")
+	if rig.Slow(t); runtime.GOOS != "linux" {
+		rig.SkipLoudly(t, "the release that it runs is for Linux")
 	}
 	t.Parallel()
 	unpacked, installed, commit := install(t)

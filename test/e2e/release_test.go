@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/internal/collector/folder"
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 	"github.com/yarntrail/yarntrail/internal/store"
 	"github.com/yarntrail/yarntrail/internal/up/embedded/clickhouse"
 	"github.com/yarntrail/yarntrail/test/rig"
@@ -182,7 +183,7 @@ func opensTables(s site, release string) {
 	server, err := clickhouse.Start(t.Context(), clickhouse.Config{Dir: s.path("data", "clickhouse"), Notices: io.Discard})
 	require.NoError(t, err)
 	defer func() { assert.NoError(t, server.Stop()) }()
-	history, err := store.Open(store.Config{DSN: server.DSN("yarntrail")})
+	history, err := store.Open(store.Config{DSN: secret.New(server.DSN("yarntrail"))})
 	require.NoError(t, err)
 	defer history.Close()
 	sql := func(query string) string { return rig.SQLIn(t, server, "yarntrail", query) }

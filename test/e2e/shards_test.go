@@ -18,6 +18,7 @@ import (
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/collector/folder"
 	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 	"github.com/yarntrail/yarntrail/internal/query/api"
 	"github.com/yarntrail/yarntrail/internal/store"
 	"github.com/yarntrail/yarntrail/internal/store/migrate"
@@ -83,7 +84,7 @@ func (h *shardHosts) dsn(i int, user, database string) string {
 }
 
 func openStore(t *testing.T, dsn, cluster string) *store.Store {
-	opened, err := store.Open(store.Config{DSN: dsn, Cluster: cluster})
+	opened, err := store.Open(store.Config{DSN: secret.New(dsn), Cluster: cluster})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, opened.Close()) })
 	return opened

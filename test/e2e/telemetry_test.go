@@ -106,7 +106,7 @@ type monitored struct {
 }
 
 func (m monitored) get(t require.TestingT, path string) (status int, body string) {
-	response, err := http.Get(m.url + path) //nolint:noctx // the test's timeout ends it
+	response, err := http.Get(m.url + path)
 	require.NoError(t, err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)

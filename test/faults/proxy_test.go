@@ -105,7 +105,7 @@ func (p *proxy) take(inserting target) *trap {
 // serve follows the native protocol, in which a client sends its statement, waits for the columns and sends the rows.
 func (p *proxy) serve(client net.Conn) {
 	defer client.Close()
-	server, err := net.Dial("tcp", p.server) //nolint:noctx // loopback answers at once
+	server, err := net.Dial("tcp", p.server)
 	if err != nil {
 		return
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 	"github.com/yarntrail/yarntrail/internal/query/api"
 	"github.com/yarntrail/yarntrail/internal/store"
 	"github.com/yarntrail/yarntrail/test/release"
@@ -178,7 +179,7 @@ func (p *pipeline) count(table string) (n int) {
 }
 
 func (p *pipeline) serveAPI() stack.Client {
-	history, err := store.Open(store.Config{DSN: p.database.DSN})
+	history, err := store.Open(store.Config{DSN: secret.New(p.database.DSN)})
 	require.NoError(p.t, err)
 	server := httptest.NewServer(api.New(api.Config{Store: history, Log: slog.Default()}))
 	p.t.Cleanup(func() {

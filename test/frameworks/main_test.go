@@ -4,8 +4,6 @@ package frameworks
 
 import (
 	"flag"
-	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -72,19 +70,11 @@ func TestAggregatedFormats(t *testing.T) {
 	require.Len(t, fingerprints, 1, "the same fault has one fingerprint")
 }
 
-// needFlag skips with a line on the terminal, since go test hides all output of a package that passes.
 func needFlag(t *testing.T) {
 	t.Helper()
 	if *enabled {
 		t.Setenv("CI", "true") // whatever is missing now fails the test
 		return
 	}
-	const reason = "only make test-frameworks runs it"
-	out := os.Stderr
-	if terminal, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0); err == nil {
-		defer terminal.Close()
-		out = terminal
-	}
-	fmt.Fprintf(out, "SKIPPED %s: %s\n", t.Name(), reason)
-	t.Skip(reason)
+	rig.SkipLoudly(t, "it takes ten minutes, so only make test-frameworks runs it")
 }

@@ -32,10 +32,10 @@ func (s *site) judge(t *testing.T) {
 		})
 		require.NotZero(t, result.observed)
 		eventually(t, func(t *assert.CollectT) { s.compareCharges(t, cluster) })
-		t.Logf("Hadoop %s, %s: YARN reported %d containers, %d with an exit status: %d observed and the same, %d inferred of which %d the same, %d null",
+		t.Logf("Hadoop %s, %s: YARN reported %d containers, %d with an exit status: %d observed, %d inferred, %d null",
 			hadoop.Version(), cluster, result.reported, result.observed+result.inferred+len(result.missing),
-			result.observed, result.inferred, result.inferred-len(result.wrong), len(result.missing))
-		for _, difference := range slices.Concat(result.wrong, result.missing) {
+			result.observed, result.inferred, len(result.missing))
+		for _, difference := range result.missing {
 			t.Log(difference)
 		}
 	}
@@ -91,7 +91,7 @@ func (s *site) compareCharges(t require.TestingT, cluster string) {
 
 type score struct {
 	reported, observed, inferred int
-	wrong, missing               []string
+	missing                      []string
 }
 
 func compare(t assert.TestingT, reported map[string]hadoop.ReportedContainer, recorded []history.Container) score {
@@ -112,14 +112,13 @@ func compare(t assert.TestingT, reported map[string]hadoop.ReportedContainer, re
 			assert.Nil(t, got.ExitStatus, "exit status of %s", got.ID)
 		case got.ExitStatus == nil:
 			result.missing = append(result.missing, fmt.Sprintf("%s: null, reported %d", got.ID, *want.ExitStatus))
-		case slices.Contains(got.Inferred, "exit_status"):
-			result.inferred++
-			if int32(*got.ExitStatus) != *want.ExitStatus {
-				result.wrong = append(result.wrong, fmt.Sprintf("%s: inferred %d, reported %d", got.ID, *got.ExitStatus, *want.ExitStatus))
-			}
 		default:
-			result.observed++
-			assert.EqualValues(t, *want.ExitStatus, *got.ExitStatus, "exit status of %s, of which YARN said %q", got.ID, want.Diagnostics)
+			if slices.Contains(got.Inferred, "exit_status") {
+				result.inferred++
+			} else {
+				result.observed++
+			}
+			assert.EqualValues(t, *want.ExitStatus, *got.ExitStatus, "exit status of %s (inferred: %v), of which YARN said %q", got.ID, got.Inferred, want.Diagnostics)
 		}
 	}
 	assert.ElementsMatch(t, slices.Collect(maps.Keys(reported)), ids, "each container, once")

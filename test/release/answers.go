@@ -162,7 +162,7 @@ func encode(value any) []byte {
 
 // Get returns the status and the body at a URL.
 func Get(address string) (status int, body []byte, err error) {
-	response, err := http.Get(address) //nolint:noctx // the test's timeout ends it
+	response, err := http.Get(address)
 	if err != nil {
 		return 0, nil, err
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 	"github.com/yarntrail/yarntrail/internal/query/api"
 	"github.com/yarntrail/yarntrail/internal/store"
 	"github.com/yarntrail/yarntrail/test/release"
@@ -69,7 +70,7 @@ func (s *site) send(all ...events.Event) {
 func (s *site) catchUp() { s.topic.AwaitCommitted(s.t, s.topic.Name) }
 
 func openStore(t *testing.T, dsn string) *store.Store {
-	opened, err := store.Open(store.Config{DSN: dsn})
+	opened, err := store.Open(store.Config{DSN: secret.New(dsn)})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, opened.Close()) })
 	return opened

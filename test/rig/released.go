@@ -24,7 +24,7 @@ func ReleasedSource(t testing.TB) string {
 		git := Need(t, "git")
 		if exec.Command(git, "-C", shared.packageDir, "cat-file", "-e", firstRelease+"^{commit}").Run() != nil {
 			// Unlike a server, it cannot be installed, so CI on a source archive skips too.
-			skipLoudly(t, fmt.Sprintf("commit %.7s, the first release, is not in this clone: try git fetch --unshallow", firstRelease))
+			SkipLoudly(t, fmt.Sprintf("commit %.7s, the first release, is not in this clone: try git fetch --unshallow", firstRelease))
 		}
 		// Below the top of the tree, git would archive only the current folder.
 		top := runIn(t, shared.packageDir, exec.Command(git, "rev-parse", "--show-toplevel"))

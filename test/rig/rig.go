@@ -14,7 +14,6 @@ import (
 	mathrand "math/rand/v2"
 	"net"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -63,36 +62,6 @@ func needMain(t testing.TB) {
 	require.NotEmpty(t, shared.dir, "this package needs: func TestMain(m *testing.M) { rig.Main(m) }")
 }
 
-// Need returns the path of a program, or skips the test if it is not installed.
-func Need(t testing.TB, program string) string {
-	t.Helper()
-	path, err := exec.LookPath(program)
-	if err != nil {
-		missing(t, program+" is not installed")
-	}
-	return path
-}
-
-func missing(t testing.TB, reason string) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatal(reason)
-	}
-	skipLoudly(t, reason)
-}
-
-func skipLoudly(t testing.TB, reason string) {
-	t.Helper()
-	// go test hides all output of a package that passes, but it cannot hide the terminal.
-	out := os.Stderr
-	if terminal, err := os.OpenFile("/dev/tty", os.O_WRONLY, 0); err == nil {
-		defer terminal.Close()
-		out = terminal
-	}
-	fmt.Fprintf(out, "SKIPPED %s: %s\n", t.Name(), reason)
-	t.Skip(reason)
-}
-
 // FreePort returns a loopback port that nothing listens on, and that stays free until its user starts or restarts.
 // It is below the range from which the kernel hands out ports, and holding its UDP twin keeps other tests from picking it.
 func FreePort(t testing.TB) int {
@@ -116,11 +85,3 @@ func FreePort(t testing.TB) int {
 
 // uniqueName is valid for both a database and a topic.
 func uniqueName() string { return "test_" + strings.ToLower(rand.Text()[:12]) }
-
-// Slow leaves a test out under -short, which has to stay quick enough to run after every change.
-func Slow(t testing.TB) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("too slow for -short")
-	}
-}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -80,9 +81,13 @@ func TestMissingProgramSkipsLoudlyAndFailsInCI(t *testing.T) {
 		rig.Need(t, "no-such-program")
 		return
 	}
-	laptop, ci := again(t, "CI="), again(t, "CI=true")
+	report := filepath.Join(t.TempDir(), "skipped")
+	laptop, ci := again(t, "CI=", "SKIP_REPORT="+report), again(t, "CI=true")
 	assert.Zero(t, laptop.Wait(t))
 	assert.Contains(t, laptop.Output(), "SKIPPED "+t.Name()+": no-such-program is not installed")
+	reported, err := os.ReadFile(report)
+	require.NoError(t, err)
+	assert.Equal(t, "in test/rig: no-such-program is not installed\n", string(reported))
 	assert.Equal(t, 1, ci.Wait(t))
 	assert.Contains(t, ci.Output(), "no-such-program is not installed")
 }

@@ -19,7 +19,7 @@ type Client struct{ URL string }
 
 // Fetch returns the status and body of an answer.
 func (c Client) Fetch(t require.TestingT, path string) (status int, body string) {
-	response, err := http.Get(c.URL + "/api/v1" + path) //nolint:noctx // the test's timeout ends it
+	response, err := http.Get(c.URL + "/api/v1" + path)
 	require.NoError(t, err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)

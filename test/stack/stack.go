@@ -16,6 +16,7 @@ import (
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/collector"
 	"github.com/yarntrail/yarntrail/internal/collector/folder"
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 	"github.com/yarntrail/yarntrail/internal/publisher/importer"
 	"github.com/yarntrail/yarntrail/internal/query/api"
 	"github.com/yarntrail/yarntrail/internal/store"
@@ -45,7 +46,7 @@ func StartReaderOn(t testing.TB, database rig.Database) *Reader {
 	t.Helper()
 	r := &Reader{Database: database}
 	var err error
-	r.Store, err = store.Open(store.Config{DSN: r.Database.DSN, Cluster: database.Cluster})
+	r.Store, err = store.Open(store.Config{DSN: secret.New(r.Database.DSN), Cluster: database.Cluster})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, r.Store.Close()) })
 	require.NoError(t, r.Store.Migrate(t.Context()))

@@ -58,7 +58,7 @@ func WriteLogs(dir string, lines iter.Seq[Line]) error {
 	pending, size := map[Daemon][]byte{}, 0
 	flush := func() error {
 		for daemon, text := range pending {
-			file, err := os.OpenFile(filepath.Join(dir, daemon.LogName()), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644) //nolint:gosec // as Hadoop's
+			file, err := os.OpenFile(filepath.Join(dir, daemon.LogName()), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
 			if err != nil {
 				return err
 			}

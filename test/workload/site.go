@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"math/rand/v2"
@@ -24,19 +25,26 @@ func Heartbeat(cluster string, nodes, n int, at time.Time) events.Event {
 	log, none := "/var/log/hadoop-yarn/hadoop-yarn-nodemanager-"+host+".log", new(uint64(0))
 	return events.New(events.NMSource(cluster, host), events.PublisherHeartbeat, host, fmt.Sprint(at.UnixMilli()), at, events.Heartbeat{
 		Log: log, File: log, Node: host + ":8041", Version: "v0.1.0", IntervalMS: uint32(HeartbeatEvery.Milliseconds()), LastRecordAt: at.Add(-time.Second),
-		Offset: new(uint64(n)), LagBytes: none, UnparsedLines: none, SpooledEvents: none, //nolint:gosec // n is not negative
+		Offset: new(uint64(n)), LagBytes: none, UnparsedLines: none, SpooledEvents: none,
 	})
 }
 
 // Poller makes up what following publishers add to the events of the logs: the answers of REST and JMX, and excerpts of failures.
 type Poller struct {
 	random     *rand.Rand
-	containers map[string]events.Container
+	containers map[string]*polled
+}
+
+// polled is a container as its node would describe it.
+type polled struct {
+	poll.Account
+
+	answer events.Container
 }
 
 // NewPoller returns a Poller for the start of a history.
 func NewPoller(seed uint64) *Poller {
-	return &Poller{random: rand.New(rand.NewPCG(seed, 1)), containers: map[string]events.Container{}} //nolint:gosec // it must be repeatable
+	return &Poller{random: rand.New(rand.NewPCG(seed, 1)), containers: map[string]*polled{}}
 }
 
 // With yields the events of the logs, each before those that it leads to.
@@ -69,15 +77,29 @@ func (p *Poller) After(e events.Event) []events.Event {
 		}
 	case events.Container:
 		_, host, onNode := strings.Cut(string(e.Source), "/nm/")
-		switch placed, known := p.containers[e.Subject]; {
+		var found []events.Event
+		c := p.containers[e.Subject]
+		describe := func(topic string, data events.Container) {
+			if news := c.News(data); news != (events.Container{}) {
+				found = append(found, answer(events.ContainerDescribed, topic, news))
+			}
+		}
+		switch {
 		case onNode && e.Type == events.ContainerCreated:
-			placed = events.Container{Node: host + ":45454", User: said.User, MemoryMB: said.MemoryMB, Vcores: said.Vcores}
-			p.containers[e.Subject] = placed
-			return []events.Event{answer(events.ContainerDescribed, "rest", placed)}
-		case onNode && e.Type == events.ContainerFinished && known:
+			// Only REST names the user, since Hadoop 3.3.
+			c = &polled{answer: events.Container{Node: host + ":45454", User: cmp.Or(said.User, "etl"), MemoryMB: said.MemoryMB, Vcores: said.Vcores}}
+			if p.containers[e.Subject] = c; c.Created(said) {
+				describe("rest", c.answer)
+			}
+			return found
+		case onNode && e.Type == events.ContainerFinished && c != nil:
 			delete(p.containers, e.Subject)
-			placed.ExitStatus, placed.Outcome, placed.Diagnostics = said.ExitStatus, said.Outcome, said.Diagnostics
-			found := []events.Event{answer(events.ContainerDescribed, "rest-end", placed), answer(events.ContainerDescribed, "jmx", p.usage(placed))}
+			c.Ended(said)
+			if c.answer.ExitStatus, c.answer.Outcome = said.ExitStatus, said.Outcome; said.Diagnostics != "" {
+				c.answer.Diagnostics = e.Time.Format("[2006-01-02 15:04:05.000]") + said.Diagnostics
+			}
+			describe("rest-end", c.answer)
+			describe("jmx", p.usage(c.answer))
 			if id, _ := events.ParseContainerID(e.Subject); said.Outcome == events.OutcomeFailed {
 				found = append(found, joblog.Event(e.Source, id, e.Time, p.excerpt(id)))
 			}

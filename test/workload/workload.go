@@ -49,7 +49,7 @@ func New(config Config) *Generator {
 	config.Nodes, config.Rate = cmp.Or(config.Nodes, 10), cmp.Or(config.Rate, 10)
 	config.Lifetime = cmp.Or(config.Lifetime, 30*time.Second)
 	config.Start = cmp.Or(config.Start, time.Date(2025, 1, 1, 0, 0, 0, 0, time.UTC)).UTC().Truncate(time.Millisecond)
-	g := &Generator{config: config, random: rand.New(rand.NewPCG(config.Seed, 0))} //nolint:gosec // it must be repeatable
+	g := &Generator{config: config, random: rand.New(rand.NewPCG(config.Seed, 0))}
 	g.startCluster()
 	g.after(time.Second, g.submitApps)
 	return g

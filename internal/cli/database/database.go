@@ -19,8 +19,8 @@ import (
 
 // Flags are those of a command that needs a ClickHouse server.
 type Flags struct {
-	DSN    string `name:"clickhouse" required:"" placeholder:"DSN" help:"ClickHouse, as clickhouse://USER@HOST:9000/DATABASE."`
-	Access Access `embed:""`
+	DSN    secret.Value `name:"clickhouse" required:"" placeholder:"DSN" help:"ClickHouse, as clickhouse://USER@HOST:9000/DATABASE."`
+	Access Access       `embed:""`
 }
 
 // Config reads the secrets.
@@ -49,8 +49,8 @@ type Access struct {
 var cutPassword = regexp.MustCompile(`://[^/?#]*[/?#].*@`)
 
 // Config reads the secrets.
-func (a Access) Config(dsn string) (config store.Config, err error) {
-	if cutPassword.MatchString(dsn) {
+func (a Access) Config(dsn secret.Value) (config store.Config, err error) {
+	if cutPassword.MatchString(dsn.Reveal()) {
 		return config, cli.Usagef("--clickhouse has an @ after its host: percent-encode the password, or pass it with --clickhouse-password-file")
 	}
 	config.DSN = dsn

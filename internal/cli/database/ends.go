@@ -25,7 +25,7 @@ func ObserveEnds(source *store.Store, log *slog.Logger) error {
 			log.Debug("the gauge of ended applications is left out", "error", err)
 		}
 		for _, e := range ends {
-			observer.Observe(int64(e.Apps), metric.WithAttributes( //nolint:gosec // a count of rows
+			observer.Observe(int64(e.Apps), metric.WithAttributes(
 				attribute.String("yarn_cluster", e.Cluster), attribute.String("result", e.Result),
 				attribute.String("blame", e.Blame), attribute.String("cause_category", cmp.Or(e.Category, "none"))))
 		}

@@ -95,7 +95,7 @@ func unquote(raw string) string {
 }
 
 // view shares memory with text, because a copy would double a batch's memory.
-func view(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) } //nolint:gosec // a record's value never changes
+func view(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
 
 // isTrimmed reports text that is not empty, and that the SDK would not trim.
 func isTrimmed(text string) bool { return text != "" && strings.TrimSpace(text) == text }

@@ -24,7 +24,7 @@ func Event(message *kafka.Message) (e write.Event, ok bool) {
 		return e, false
 	}
 	// The SDK writes the attributes in this order.
-	c := cursor{rest: unsafe.String(unsafe.SliceData(message.Value), len(message.Value))} //nolint:gosec // a copy would double a batch's memory
+	c := cursor{rest: unsafe.String(unsafe.SliceData(message.Value), len(message.Value))} // a copy would double a batch's memory
 	e.ID = c.attribute(`{"specversion":"1.0","id":"`)
 	e.Source = c.attribute(`,"source":"`)
 	e.Type = c.attribute(`,"type":"`)

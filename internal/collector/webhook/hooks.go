@@ -19,9 +19,10 @@ import (
 
 // Hook is one address, and what is sent there.
 type Hook struct {
-	Name       string `yaml:"name"`
-	URL        string `yaml:"url"`
-	SecretFile string `yaml:"secret_file"`
+	Name string `yaml:"name"`
+	// URL is all that a chat tool asks for.
+	URL        secret.Value `yaml:"url"`
+	SecretFile string       `yaml:"secret_file"`
 	// Form is cloudevent, the default, or chat.
 	Form string `yaml:"form"`
 	// UI is where people open the web UI, for a link in a chat message.
@@ -47,7 +48,7 @@ const (
 // Hooks is a site's file of them.
 type Hooks []Hook
 
-// UnmarshalText reads the file at a path. No error quotes an address, which for a chat tool is a secret.
+// UnmarshalText reads the file at a path.
 func (hooks *Hooks) UnmarshalText(path []byte) error {
 	if len(path) == 0 {
 		return nil
@@ -91,7 +92,7 @@ func (h *Hook) prepare(folder string) error {
 	switch {
 	case !plainName.MatchString(h.Name):
 		return errors.New("it needs a name of letters, digits, hyphens and underscores")
-	case !isWebAddress(h.URL):
+	case !isWebAddress(h.URL.Reveal()):
 		return errors.New("it needs a url that starts with https:// or http://")
 	case h.UI != "" && !isWebAddress(h.UI):
 		return errors.New("ui must start with https:// or http://")
@@ -115,7 +116,7 @@ func (h *Hook) prepare(folder string) error {
 	if err != nil {
 		return err
 	}
-	if h.signer, err = standardwebhooks.NewWebhook(strings.TrimSpace(key)); err != nil {
+	if h.signer, err = standardwebhooks.NewWebhook(strings.TrimSpace(key.Reveal())); err != nil {
 		return fmt.Errorf("%q must hold a key in base64, which this makes: openssl rand -base64 32", h.SecretFile)
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 )
 
 func load(t *testing.T, text string) error {
@@ -77,7 +78,7 @@ func TestOnlyASuccessIsADelivery(t *testing.T) {
 		w.WriteHeader(status)
 	}))
 	post := func(path string) error {
-		return (&Hook{URL: server.URL + path, Form: formChat}).Post(t.Context(), event.New(), events.Explained{})
+		return (&Hook{URL: secret.New(server.URL + path), Form: formChat}).Post(t.Context(), event.New(), events.Explained{})
 	}
 	assert.NoError(t, post("/204"))
 	assert.ErrorContains(t, post("/302"), "status 302")

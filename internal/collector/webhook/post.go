@@ -39,7 +39,7 @@ func (h *Hook) Post(ctx context.Context, e event.Event, outcome events.Explained
 	if err != nil {
 		return err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, h.URL, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, h.URL.Reveal(), bytes.NewReader(body))
 	if err != nil {
 		return errors.Unwrap(err) // which leaves out the address
 	}

@@ -11,7 +11,7 @@ import (
 // Authorities returns the certificates in a PEM file. With no path it returns nil, which stands for the system's.
 func Authorities(path string) (*x509.CertPool, error) {
 	if path == "" {
-		return nil, nil //nolint:nilnil // as tls.Config takes it
+		return nil, nil
 	}
 	text, err := Text(path)
 	if err != nil {

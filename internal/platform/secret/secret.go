@@ -42,19 +42,19 @@ func Text(path string) (string, error) {
 
 // Password returns the one line of a file, or with no path that of an environment variable, which may be unset.
 // Spaces are part of a password.
-func Password(path, variable string) (string, error) {
+func Password(path, variable string) (Value, error) {
 	if path == "" {
-		return strings.Trim(os.Getenv(variable), "\r\n"), nil
+		return New(strings.Trim(os.Getenv(variable), "\r\n")), nil
 	}
 	text, err := Text(path)
 	if err != nil {
-		return "", err
+		return Value{}, err
 	}
 	password := strings.Trim(text, "\r\n")
 	if password == "" || strings.ContainsAny(password, "\r\n") {
-		return "", fmt.Errorf("%q must hold the password on one line, and nothing else", path)
+		return Value{}, fmt.Errorf("%q must hold the password on one line, and nothing else", path)
 	}
-	return password, nil
+	return New(password), nil
 }
 
 // CheckPrivate refuses an address to which a secret would travel in the clear.

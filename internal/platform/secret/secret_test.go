@@ -1,6 +1,8 @@
 package secret
 
 import (
+	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,7 +15,8 @@ import (
 func passwordIn(t *testing.T, content string) (string, error) {
 	path := filepath.Join(t.TempDir(), "password")
 	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
-	return Password(path, "UNUSED")
+	password, err := Password(path, "UNUSED")
+	return password.Reveal(), err
 }
 
 func TestPasswordFilesAsEditorsSaveThem(t *testing.T) {
@@ -30,4 +33,20 @@ func TestOtherFilesAreRefusedUnquoted(t *testing.T) {
 		require.ErrorContains(t, err, message)
 		assert.NotContains(t, err.Error(), "hunter2")
 	}
+}
+
+func TestAValueNeverPrints(t *testing.T) {
+	value := New("hunter2")
+	holder := struct{ Public, private Value }{value, value}
+	var out strings.Builder
+	for _, shape := range []any{value, &value, holder, &holder, []Value{value}, map[string]Value{"key": value}} {
+		for _, verb := range []string{"%v", "%+v", "%#v", "%s", "%q", "%d"} {
+			fmt.Fprintf(&out, verb, shape)
+		}
+		slog.New(slog.NewTextHandler(&out, nil)).Info("text", "shape", shape)
+		slog.New(slog.NewJSONHandler(&out, nil)).Info("json", "shape", shape)
+	}
+	assert.NotContains(t, out.String(), "hunter2")
+	assert.Contains(t, out.String(), `"Public":"[redacted]"`)
+	assert.Equal(t, "hunter2", value.Reveal())
 }

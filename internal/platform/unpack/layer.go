@@ -146,7 +146,7 @@ func (l *layer) member(index int) (member, error) {
 			return member{}, io.EOF
 		}
 		file := l.zip.File[index]
-		m := member{file.Name, int64(file.UncompressedSize64), file.Mode(), func() (io.ReadCloser, error) { return openZipped(file) }} //nolint:gosec // the meter refuses an overflow
+		m := member{file.Name, int64(file.UncompressedSize64), file.Mode(), func() (io.ReadCloser, error) { return openZipped(file) }}
 		return m, nil
 	}
 	for {

@@ -84,7 +84,7 @@ func namesIn(folder int, id events.ContainerID) []string {
 		firstDAG := strings.Replace(id.Attempt.App.String(), "application", "syslog_dag", 1) + "_1"
 		return slices.Concat(usualNames, otherNames, []string{firstDAG})
 	}
-	entries := os.NewFile(uintptr(listing), "") //nolint:gosec // descriptors are small
+	entries := os.NewFile(uintptr(listing), "")
 	defer entries.Close()
 	names, _ := entries.Readdirnames(maxNames) // the usual ones may still be there
 	names = slices.DeleteFunc(names, func(name string) bool {
@@ -113,7 +113,7 @@ func openOwned(folder int, name string, owner uint32) (logFile, error) {
 	if err := unix.Fstat(descriptor, &info); err != nil || !isTheJobs(&info) {
 		return logFile{}, errors.Join(errNotTheJobs, err, unix.Close(descriptor))
 	}
-	return logFile{File: os.NewFile(uintptr(descriptor), name)}, nil //nolint:gosec // descriptors are small
+	return logFile{File: os.NewFile(uintptr(descriptor), name)}, nil
 }
 
 // over adds those of some other files whose names it lacks, and closes the rest.

@@ -29,7 +29,7 @@ type file struct {
 }
 
 func openFile(path string) (*file, error) {
-	handle, err := os.Open(path) //nolint:gosec // reading the log that the user names is the job
+	handle, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}

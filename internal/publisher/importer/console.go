@@ -25,7 +25,7 @@ type console struct {
 
 func newConsole(out io.Writer) *console {
 	file, ok := out.(*os.File)
-	return &console{out: out, isTerminal: ok && term.IsTerminal(int(file.Fd()))} //nolint:gosec // descriptors are small
+	return &console{out: out, isTerminal: ok && term.IsTerminal(int(file.Fd()))}
 }
 
 // printf writes one line. File names and log text are other people's, so nothing in it may steer the terminal.

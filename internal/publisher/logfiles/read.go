@@ -72,7 +72,7 @@ func (r *running) next() *File { return r.Files[r.done] }
 
 // nextAfter returns the nearest file that is due after a place, or else the first.
 func nextAfter(open []*running, place int) *File {
-	distance := func(r *running) uint { return uint(r.next().place - place - 1) } //nolint:gosec // those before the place wrap around to the end
+	distance := func(r *running) uint { return uint(r.next().place - place - 1) } // those before the place wrap around to the end
 	return slices.MinFunc(open, func(a, b *running) int { return cmp.Compare(distance(a), distance(b)) }).next()
 }
 

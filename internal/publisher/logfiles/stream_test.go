@@ -78,7 +78,7 @@ func TestAnyFormOfALogGivesTheSameRecords(t *testing.T) {
 	require.NoError(t, err)
 
 	property := func(seed int64) bool {
-		random := rand.New(rand.NewSource(seed)) //nolint:gosec // the test must be repeatable
+		random := rand.New(rand.NewSource(seed))
 		layout := pick(random, layouts...)
 		at := time.Date(2025, 10, 26, 1, 30, 0, 0, berlin) // the log runs through the hour that is repeated
 		var want []logrecord.Record
@@ -113,5 +113,5 @@ func TestAnyFormOfALogGivesTheSameRecords(t *testing.T) {
 		rotated.enter(t)
 		return assert.Equal(t, want, readOnlyStream(t, berlin, logfiles.Pass{}))
 	}
-	require.NoError(t, quick.Check(property, &quick.Config{MaxCount: 200, Rand: rand.New(rand.NewSource(1))})) //nolint:gosec // as above
+	require.NoError(t, quick.Check(property, &quick.Config{MaxCount: 200, Rand: rand.New(rand.NewSource(1))}))
 }

@@ -9,19 +9,28 @@ import (
 	"github.com/yarntrail/yarntrail/internal/yarn/yarntext"
 )
 
+// life is a container that the log has named. Its creation may not be in the log.
+type life struct {
+	Account
+
+	id        events.ContainerID
+	createdAt time.Time
+}
+
 // containerEnd is the end of a container as the log told it.
 type containerEnd struct {
-	id            events.ContainerID
-	at, createdAt time.Time
-	logged        events.Container
+	*life
+
+	at     time.Time
+	logged events.Container
 	// recovered containers were measured only since their NodeManager restarted.
 	recovered bool
 }
 
-func (p *NM) describeCreated(ctx context.Context, id events.ContainerID, at time.Time) result {
-	container, err := p.client.Container(ctx, id)
+func (p *NM) describeCreated(ctx context.Context, begun *life) result {
+	container, err := p.client.Container(ctx, begun.id)
 	if err == nil {
-		p.describe(id, "rest", at, placement(container))
+		p.describe(begun, "rest", begun.createdAt, placement(container))
 	}
 	return p.rest.judge(ctx, err)
 }
@@ -29,7 +38,7 @@ func (p *NM) describeCreated(ctx context.Context, id events.ContainerID, at time
 func (p *NM) describeEnded(ctx context.Context, end containerEnd) result {
 	container, err := p.client.Container(ctx, end.id)
 	if err != nil {
-		return p.rest.judge(ctx, err)
+		return p.unanswered(end, "rest-end", p.rest.judge(ctx, err))
 	}
 	data := placement(container)
 	// A restarted NodeManager takes an ended container through its states again.
@@ -38,7 +47,7 @@ func (p *NM) describeEnded(ctx context.Context, end containerEnd) result {
 		data.Outcome = end.outcome(data.ExitStatus)
 		data.Diagnostics = containerDiagnostics(container.Diagnostics, end.logged, data.ExitStatus)
 	}
-	p.describe(end.id, "rest-end", end.at, data)
+	p.describe(end.life, "rest-end", end.at, data)
 	return p.rest.judge(ctx, nil)
 }
 
@@ -46,7 +55,7 @@ func (p *NM) describeUsage(ctx context.Context, end containerEnd) result {
 	age := time.Since(end.createdAt)
 	usage, err := p.client.Usage(ctx, end.id)
 	if result := p.jmx.judge(ctx, err); err != nil {
-		return result
+		return p.unanswered(end, "jmx", result)
 	}
 	if !usage.Final() {
 		// A bean is also empty if somebody else read it while its container ran, and then may be much older.
@@ -68,14 +77,22 @@ func (p *NM) describeUsage(ctx context.Context, end containerEnd) result {
 		data.ExitStatus = usage.ExitCode.ExitStatus()
 		data.Outcome = end.outcome(data.ExitStatus)
 	}
-	p.describe(end.id, "jmx", end.at, data)
+	p.describe(end.life, "jmx", end.at, data)
 	return done
 }
 
-func (p *NM) describe(id events.ContainerID, topic string, at time.Time, data events.Container) {
-	if data != (events.Container{}) {
-		p.out.send(p.out.event(events.ContainerDescribed, id, topic, at, data))
+func (p *NM) describe(c *life, topic string, at time.Time, answer events.Container) {
+	if news := c.News(answer); news != (events.Container{}) {
+		p.out.send(p.out.event(events.ContainerDescribed, c.id, topic, at, news))
 	}
+}
+
+// unanswered sends what was waiting for an answer that will not come.
+func (p *NM) unanswered(end containerEnd, topic string, next result) result {
+	if next != again {
+		p.describe(end.life, topic, end.at, events.Container{})
+	}
+	return next
 }
 
 // outcome returns what a status adds to the log. A process's own code may only confirm the

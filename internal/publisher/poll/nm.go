@@ -24,7 +24,7 @@ type NM struct {
 	// emptyFor is the greatest age at which a bean was still empty. It keeps the reading from its container's
 	// creation for one period of the site's metrics, which nothing else tells.
 	emptyFor  atomic.Int64
-	createdAt *lru.Cache[events.ContainerID, time.Time]
+	live      *lru.Cache[events.ContainerID, *life]
 	recovered *lru.Cache[string, struct{}]
 }
 
@@ -37,7 +37,7 @@ func NewNM(cluster, host string, client *yarnrest.Client, log *slog.Logger, onFa
 		agenda:    newAgenda(),
 		rest:      health{endpoint: "NodeManager REST", log: log, onFailure: onFailure},
 		jmx:       health{endpoint: "NodeManager JMX", log: log, onFailure: onFailure},
-		createdAt: newCache[events.ContainerID, time.Time](),
+		live:      newCache[events.ContainerID, *life](),
 		recovered: newCache[string, struct{}](),
 	}
 }
@@ -65,17 +65,20 @@ func (p *NM) Notice(batch []events.Event) {
 		plan := func(topic string, due time.Time, try func(context.Context) result) {
 			p.agenda.add(task{key: taskKey{e.Subject, topic}, about: e.Time, due: due, try: try})
 		}
+		logged, _ := e.Data.(events.Container)
 		if e.Type == events.ContainerCreated {
-			p.createdAt.Add(id, e.Time)
+			begun := &life{id: id, createdAt: e.Time}
+			incomplete := begun.Created(logged)
 			// The answer about its end has all that this one has.
-			if !ended[e.Subject] {
-				plan("created", time.Time{}, func(ctx context.Context) result { return p.describeCreated(ctx, id, e.Time) })
+			if repeated, _ := p.live.ContainsOrAdd(id, begun); incomplete && !repeated && !ended[e.Subject] {
+				plan("created", time.Time{}, func(ctx context.Context) result { return p.describeCreated(ctx, begun) })
 			}
 			continue
 		}
-		logged, _ := e.Data.(events.Container)
-		end := containerEnd{id: id, at: e.Time, logged: logged, recovered: p.recovered.Contains(e.Subject)}
-		end.createdAt, _ = p.createdAt.Get(id)
+		known, _ := p.live.Peek(id)
+		p.live.Remove(id)
+		end := containerEnd{life: cmp.Or(known, &life{id: id}), at: e.Time, logged: logged, recovered: p.recovered.Contains(e.Subject)}
+		end.Ended(logged)
 		plan("ended", time.Time{}, func(ctx context.Context) result { return p.describeEnded(ctx, end) })
 		plan("usage", end.createdAt.Add(time.Duration(p.emptyFor.Load())), func(ctx context.Context) result { return p.describeUsage(ctx, end) })
 	}

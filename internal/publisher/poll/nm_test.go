@@ -149,3 +149,39 @@ func TestUsageArrivesWhateverTheSitesMetricsPeriod(t *testing.T) {
 		})
 	}
 }
+
+func TestOnlyWhatTheLogLacksIsAskedAndSent(t *testing.T) {
+	placed := events.Container{Node: "worker1:8041", MemoryMB: new(uint32(1024)), Vcores: new(uint32(2))}
+	stopped := events.Container{ExitStatus: new(events.ExitKilledByAppMaster), Outcome: events.OutcomeStoppedByAM}
+	guessed, exact := stopped, stopped
+	guessed.ExitStatusInferred, guessed.OutcomeInferred, exact.User = true, true, "etl"
+	used := events.Container{PeakMemoryMB: new(uint32(900)), PeakCPUPercent: new(uint32(0))}
+	usedByUser := used
+	usedByUser.User = "etl"
+	for name, tc := range map[string]struct {
+		logged  events.Container
+		metrics bool
+		want    []events.Container
+	}{
+		"the user goes with the usage":  {stopped, true, []events.Container{usedByUser}},
+		"or alone, if there is none":    {stopped, false, []events.Container{{User: "etl"}}},
+		"an exact status does not wait": {guessed, true, []events.Container{exact, used}},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			d := newDaemon()
+			d.set(workerPath, containerReply, "DONE", -105, "")
+			d.set("/jmx", `{"beans":[{"name":"cached while empty"}]}`)
+			p := d.startNM(t)
+			p.Notice([]events.Event{nmLogged(events.ContainerCreated, worker, 0, placed)})
+			pass(time.Second)
+			assert.Zero(t, d.count(workerPath), name)
+			p.Notice([]events.Event{nmLogged(events.ContainerFinished, worker, time.Second, tc.logged)})
+			pass(time.Second)
+			if d.set("/jmx", `{"beans":[]}`); tc.metrics {
+				d.set("/jmx", beanReply, 4, 1)
+			}
+			pass(time.Minute)
+			assert.Equal(t, tc.want, payloads[events.Container](d.events()), name)
+		})
+	}
+}

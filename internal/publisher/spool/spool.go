@@ -89,7 +89,7 @@ func (s *Spool) load(name string) error {
 		return nil
 	}
 	path := filepath.Join(s.dir, name)
-	text, err := os.ReadFile(path) //nolint:gosec // the spool's own file
+	text, err := os.ReadFile(path)
 	switch {
 	case err != nil:
 		return err
@@ -183,7 +183,7 @@ func appendTo(path string, line []byte, isNew bool) error {
 			return err
 		}
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600) //nolint:gosec // the spool's own file
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
@@ -234,7 +234,7 @@ func (s *Spool) Sync() error {
 	s.mutex.Unlock()
 	var errs []error
 	for _, path := range paths {
-		if file, err := os.Open(path); err == nil { //nolint:gosec // the spool's own files; one that is gone needs no sync
+		if file, err := os.Open(path); err == nil {
 			errs = append(errs, file.Sync(), file.Close())
 		}
 	}
@@ -283,7 +283,7 @@ func (g *segment) read() (batch []events.Event, damaged uint64) {
 	if g.path != "" {
 		var err error
 		if text, err = os.ReadFile(g.path); err != nil {
-			return nil, uint64(g.events) //nolint:gosec // a count
+			return nil, uint64(g.events)
 		}
 	}
 	for line := range bytes.Lines(text) {

@@ -18,6 +18,7 @@ import (
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/collector/folder"
 	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 	"github.com/yarntrail/yarntrail/internal/query/api"
 	"github.com/yarntrail/yarntrail/internal/store"
 	"github.com/yarntrail/yarntrail/internal/store/write"
@@ -225,7 +226,7 @@ func TestRoutes(t *testing.T) {
 }
 
 func TestAStoreThatIsDownGets503(t *testing.T) {
-	down, err := store.Open(store.Config{DSN: fmt.Sprintf("clickhouse://127.0.0.1:%d", rig.FreePort(t))})
+	down, err := store.Open(store.Config{DSN: secret.New(fmt.Sprintf("clickhouse://127.0.0.1:%d", rig.FreePort(t)))})
 	require.NoError(t, err)
 	defer down.Close()
 	answer := httptest.NewRecorder()

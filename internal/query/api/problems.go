@@ -15,7 +15,7 @@ import (
 )
 
 // huma answers a bad parameter with 422 and "validation failed". This variable is its way to change that.
-func init() { //nolint:gochecknoinits // it must be set before any handler runs
+func init() { // before any handler runs
 	newError := huma.NewError
 	huma.NewError = func(status int, message string, details ...error) huma.StatusError {
 		if status != http.StatusUnprocessableEntity {

@@ -37,7 +37,7 @@ func (g *hostGroups) of(ctx context.Context, user string) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 	defer cancel()
 	// A group's name may have spaces.
-	output, err := exec.CommandContext(ctx, "id", "-Gnz", "--", user).Output() //nolint:gosec // the name is one argument, after --
+	output, err := exec.CommandContext(ctx, "id", "-Gnz", "--", user).Output()
 	if _, answered := errors.AsType[*exec.ExitError](err); err != nil && (!answered || ctx.Err() != nil) {
 		return nil, fmt.Errorf("find the groups of %q: %w", user, err)
 	}

@@ -16,6 +16,8 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 	"github.com/hashicorp/golang-lru/v2/expirable"
 	"golang.org/x/oauth2"
+
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 )
 
 const (
@@ -28,9 +30,10 @@ const (
 
 // OIDC is an identity provider, and this service as its client.
 type OIDC struct {
-	Issuer, ClientID, ClientSecret string
-	UserClaim, GroupsClaim         string
-	Scopes                         []string
+	Issuer, ClientID       string
+	ClientSecret           secret.Value
+	UserClaim, GroupsClaim string
+	Scopes                 []string
 	// PublicURL is where browsers reach the service, without a slash at its end.
 	PublicURL string
 	HTTP      *http.Client
@@ -53,7 +56,7 @@ func (o *OIDC) discover(ctx context.Context) (*oidc.Provider, *refusal) {
 }
 
 func (o *OIDC) client(provider *oidc.Provider) *oauth2.Config {
-	return &oauth2.Config{ClientID: o.ClientID, ClientSecret: o.ClientSecret, Endpoint: provider.Endpoint(), RedirectURL: o.PublicURL + callbackPath, Scopes: o.Scopes}
+	return &oauth2.Config{ClientID: o.ClientID, ClientSecret: o.ClientSecret.Reveal(), Endpoint: provider.Endpoint(), RedirectURL: o.PublicURL + callbackPath, Scopes: o.Scopes}
 }
 
 // signOutURL is empty if the provider has none.
@@ -74,7 +77,7 @@ func (o *OIDC) signOutURL() string {
 }
 
 func (g *gate) cookie(name, value string, life time.Duration) *http.Cookie {
-	return &http.Cookie{ //nolint:gosec // it is secure wherever the address is
+	return &http.Cookie{
 		Name: name, Value: value, Path: g.Base + "/", MaxAge: cmp.Or(int(life.Seconds()), -1), HttpOnly: true, SameSite: http.SameSiteLaxMode,
 		Secure: g.OIDC != nil && strings.HasPrefix(g.OIDC.PublicURL, "https:"),
 	}

@@ -21,7 +21,7 @@ func (g *gate) signOut(w http.ResponseWriter, r *http.Request, who caller) {
 		w.Header().Set("WWW-Authenticate", basicChallenge)
 		page.Status, page.Advice = http.StatusUnauthorized, []string{"Some browsers keep the token until they are closed."}
 	case byKerberos:
-		http.SetCookie(w, &http.Cookie{Name: sessionCookie, Path: "/", MaxAge: -1}) //nolint:gosec // it has no value
+		http.SetCookie(w, &http.Cookie{Name: sessionCookie, Path: "/", MaxAge: -1})
 		page.Advice = []string{"Your Kerberos ticket lets this browser in again, until you run kdestroy."}
 	case byOIDC:
 		elsewhere("your identity provider", g.OIDC.signOutURL())

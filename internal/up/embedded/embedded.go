@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 )
 
 // lockPatience lets the server of a parent that was just killed finish dying.
@@ -54,15 +56,15 @@ func Listen(port int) (*net.TCPListener, error) {
 const PasswordFile = "password"
 
 // Password returns the password kept in dir, and makes one if there is none.
-func Password(dir string) (string, error) {
+func Password(dir string) (secret.Value, error) {
 	path := filepath.Join(dir, PasswordFile)
 	saved, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
+		return secret.Value{}, err
 	}
 	if password := strings.TrimSpace(string(saved)); password != "" {
-		return password, nil
+		return secret.New(password), nil
 	}
 	password := rand.Text()
-	return password, errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(path, []byte(password+"\n"), 0o600))
+	return secret.New(password), errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(path, []byte(password+"\n"), 0o600))
 }

@@ -49,7 +49,7 @@ func (d *data) extend(high, n int64) int64 {
 
 func (d *data) unsigned(n int64) int64 { return d.extend(0, n) }
 
-func (d *data) signed(n int64) int64 { return d.extend(int64(int8(d.unsigned(1))), n-1) } //nolint:gosec // the first byte has the sign
+func (d *data) signed(n int64) int64 { return d.extend(int64(int8(d.unsigned(1))), n-1) } // the first byte has the sign
 
 // varying is TFile's own number, which is not Hadoop's usual one.
 func (d *data) varying() int64 {

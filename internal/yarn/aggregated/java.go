@@ -114,7 +114,7 @@ func (s *javaStream) class() *javaValue {
 	s.skip(versionBytes)
 	class.number = s.unsigned(1)
 	for n := s.unsigned(2); n > 0 && s.err == nil; n-- {
-		field := javaField{kind: byte(s.unsigned(1)), name: s.utf()} //nolint:gosec // one byte
+		field := javaField{kind: byte(s.unsigned(1)), name: s.utf()}
 		if primitiveBytes[field.kind] == 0 {
 			s.value() // the name of its class
 		}

@@ -72,7 +72,7 @@ func (p *printed) line(line []byte, length int) {
 	}
 	if value, found := heading("LogLength:"); found {
 		if size := yarntext.Unsigned[uint64](value); size != nil {
-			p.left = max(p.left, int(*size)) //nolint:gosec // it has at most 63 bits
+			p.left = max(p.left, int(*size))
 		}
 	}
 	if p.inFile = bytes.HasPrefix(line, []byte("LogContents:")) || bytes.HasPrefix(line, []byte("Log Contents:")); p.inFile && Worth(p.name) {

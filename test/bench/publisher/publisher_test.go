@@ -110,7 +110,7 @@ func (f *figures) measure(b *testing.B, commands release.Commands, backlog int) 
 func awaitCaughtUp(b *testing.B, metrics string) {
 	for deadline := time.Now().Add(5 * time.Minute); ; {
 		time.Sleep(time.Second)
-		response, err := http.Get(metrics) //nolint:noctx // the benchmark's timeout ends it
+		response, err := http.Get(metrics)
 		require.NoError(b, err)
 		text, err := io.ReadAll(response.Body)
 		require.NoError(b, errors.Join(err, response.Body.Close()))

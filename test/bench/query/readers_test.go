@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 	"github.com/yarntrail/yarntrail/internal/store"
 	"github.com/yarntrail/yarntrail/test/bench"
 	"github.com/yarntrail/yarntrail/test/rig"
@@ -22,7 +23,7 @@ func BenchmarkReaders(b *testing.B) {
 	long := longHistory(b)
 	busiest := strings.Split(long.database.SQL(b, "SELECT cluster, user, queue, job FROM apps GROUP BY ALL ORDER BY count() DESC LIMIT 1"), "\t")
 	cluster, user, queue, job := busiest[0], busiest[1], busiest[2], busiest[3]
-	history, err := store.Open(store.Config{DSN: long.database.DSN})
+	history, err := store.Open(store.Config{DSN: secret.New(long.database.DSN)})
 	require.NoError(b, err)
 	defer history.Close()
 	acls := events.Scheduler{ACLsEnabled: new(true), Queues: []events.Queue{{Path: queue, Admins: new("keeper")}}}

@@ -16,6 +16,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 	"github.com/yarntrail/yarntrail/internal/up/embedded"
 )
 
@@ -35,7 +36,7 @@ type Config struct {
 	// Port is on loopback. One that is 0 or taken becomes a free one.
 	Port int
 	// Password, if set, admits only User.
-	Password string
+	Password secret.Value
 }
 
 // Broker is a running broker.
@@ -61,15 +62,15 @@ func Start(config Config) (*Broker, error) {
 		// By default a week without a run would expire the offsets, and every record would be read again.
 		kfake.BrokerConfigs(map[string]string{"offsets.retention.minutes": strconv.Itoa(centuryMinutes), "log.segment.bytes": strconv.Itoa(segmentBytes)}),
 	}
-	if config.Password != "" {
-		options = append(options, kfake.EnableSASL(), kfake.Superuser("SCRAM-SHA-256", User, config.Password))
+	if config.Password.IsSet() {
+		options = append(options, kfake.EnableSASL(), kfake.Superuser("SCRAM-SHA-256", User, config.Password.Reveal()))
 	}
 	// The saved logins would replace this one, and a run without a password lets anybody add theirs.
 	var cluster *kfake.Cluster
 	if err = os.Remove(filepath.Join(store, "sasl.json")); err == nil || errors.Is(err, fs.ErrNotExist) {
 		cluster, err = kfake.NewCluster(options...)
 	}
-	if err == nil && config.Password != "" {
+	if err == nil && config.Password.IsSet() {
 		if err = offerOldHandshake(cluster); err != nil {
 			cluster.Close()
 		}

@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 	"github.com/yarntrail/yarntrail/internal/up/embedded"
 	"github.com/yarntrail/yarntrail/internal/up/embedded/broker"
 	"github.com/yarntrail/yarntrail/test/rig"
@@ -180,8 +181,8 @@ func TestFolderHasOneBroker(t *testing.T) {
 
 func TestAPasswordKeepsOthersOut(t *testing.T) {
 	dir := t.TempDir()
-	start(t, broker.Config{Dir: dir, Password: "earlier"}).Stop()
-	addr := start(t, broker.Config{Dir: dir, Password: "right"}).Addr()
+	start(t, broker.Config{Dir: dir, Password: secret.New("earlier")}).Stop()
+	addr := start(t, broker.Config{Dir: dir, Password: secret.New("right")}).Addr()
 	for password, admitted := range map[string]bool{"": false, "earlier": false, "right": true} {
 		transport := &kafka.Transport{}
 		if password != "" {
@@ -194,7 +195,7 @@ func TestAPasswordKeepsOthersOut(t *testing.T) {
 
 func TestKcatLogsIn(t *testing.T) {
 	rig.Need(t, "kcat")
-	addr := start(t, broker.Config{Dir: t.TempDir(), Password: "right"}).Addr()
+	addr := start(t, broker.Config{Dir: t.TempDir(), Password: secret.New("right")}).Addr()
 	for password, answer := range map[string]string{"wrong": "Failed to acquire metadata", "right": "1 brokers"} {
 		output, _ := exec.Command("kcat", "-L", "-m", "3", "-b", addr, "-X", "security.protocol=SASL_PLAINTEXT", "-X", "sasl.mechanism=SCRAM-SHA-256",
 			"-X", "sasl.username="+broker.User, "-X", "sasl.password="+password).CombinedOutput()

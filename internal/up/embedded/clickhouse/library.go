@@ -36,7 +36,7 @@ var ErrNoLibrary = errors.New("cannot download ClickHouse")
 type release struct {
 	name string
 	// integrity is what `npm view NAME@VERSION dist.integrity` prints.
-	// Where it is empty, the only check is npm's, against the hash that the registry states.
+	// Where it is empty, nothing is downloaded.
 	integrity string
 }
 
@@ -69,13 +69,14 @@ func (r release) install(ctx context.Context, dir string, notices io.Writer) (st
 	if _, err := os.Stat(library); err == nil {
 		return library, nil
 	}
+	if r.integrity == "" {
+		return "", fmt.Errorf("%w: Yarntrail has no hash to check this platform's build against. If you trust npm's, run `npm pack %s`, unpack it with tar, and pass --clickhouse-library package/%s. Or pass --clickhouse with the address of a ClickHouse server",
+			ErrNoLibrary, r.spec(), libraryFile)
+	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
 	fmt.Fprintf(notices, "Downloading ClickHouse once (%s, about 180 MB) into %s\n", r.spec(), dir)
-	if r.integrity == "" {
-		fmt.Fprintln(notices, "Yarntrail has no pinned hash for this platform, so it relies on npm's check of the download.")
-	}
 	lock := flock.New(filepath.Join(dir, "lock"))
 	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
 		return "", err
@@ -130,9 +131,6 @@ func (r release) download(ctx context.Context, dir string) (*os.File, error) {
 
 // verify checks the archive against the pinned hash and rewinds it.
 func (r release) verify(archive io.ReadSeeker) error {
-	if r.integrity == "" {
-		return nil
-	}
 	hash := sha512.New()
 	if _, err := io.Copy(hash, archive); err != nil {
 		return err

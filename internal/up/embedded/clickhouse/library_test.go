@@ -60,18 +60,21 @@ func TestConcurrentInstallsDownloadOnce(t *testing.T) {
 
 func TestOnlyADownloadIsAnnounced(t *testing.T) {
 	pinned, dir := fakeNpm(t, packScript, libraryFile), t.TempDir()
-	var first, second, unpinned strings.Builder
+	var first, second strings.Builder
 	_, err := pinned.install(t.Context(), dir, &first)
 	require.NoError(t, err)
 	_, err = pinned.install(t.Context(), dir, &second)
 	require.NoError(t, err)
-	_, err = release{name: pinned.name}.install(t.Context(), t.TempDir(), &unpinned)
-	require.NoError(t, err)
 
 	assert.Contains(t, first.String(), "Downloading ClickHouse")
-	assert.NotContains(t, first.String(), "no pinned hash")
 	assert.Empty(t, second.String())
-	assert.Contains(t, unpinned.String(), "no pinned hash")
+}
+
+func TestNothingIsDownloadedWithoutAHash(t *testing.T) {
+	_, err := release{name: fakeNpm(t, packScript, libraryFile).name}.install(t.Context(), t.TempDir(), io.Discard)
+	require.ErrorIs(t, err, ErrNoLibrary)
+	assert.ErrorContains(t, err, "npm pack @chdb/lib-test@"+libraryVersion)
+	assert.NoFileExists(t, filepath.Join(os.Getenv("FAKE"), "calls"))
 }
 
 func TestBadPackageIsNotInstalled(t *testing.T) {

@@ -21,6 +21,7 @@ import (
 
 	"github.com/creack/pty"
 
+	"github.com/yarntrail/yarntrail/internal/platform/secret"
 	"github.com/yarntrail/yarntrail/internal/up/embedded"
 )
 
@@ -49,7 +50,8 @@ type Config struct {
 
 // Server is a running ClickHouse. It ends with this process at the latest.
 type Server struct {
-	dir, password     string
+	dir               string
+	password          secret.Value
 	tcpAddr, httpAddr *net.TCPAddr
 	child             *exec.Cmd
 	done              chan struct{}
@@ -113,7 +115,7 @@ func (s *Server) prepare(config Config) (err error) {
 	if s.password, err = embedded.Password(s.dir); err != nil {
 		return err
 	}
-	if err := writeConfig(s.dir, s.password, config.ExtraConfig); err != nil {
+	if err := writeConfig(s.dir, s.password.Reveal(), config.ExtraConfig); err != nil {
 		return err
 	}
 	tcp, err := embedded.Listen(config.TCPPort)
@@ -203,7 +205,7 @@ func (s *Server) answers(ctx context.Context) bool {
 	if err != nil {
 		return false
 	}
-	request.SetBasicAuth(user, s.password)
+	request.SetBasicAuth(user, s.password.Reveal())
 	request.Close = true
 	response, err := (&http.Client{Timeout: 5 * time.Second}).Do(request)
 	if err != nil {
@@ -220,7 +222,7 @@ func (s *Server) exitError() error {
 
 // DSN is the address of a database for the native protocol. It holds the password.
 func (s *Server) DSN(database string) string {
-	dsn := url.URL{Scheme: "clickhouse", User: url.UserPassword(user, s.password), Host: s.tcpAddr.String(), Path: "/" + database}
+	dsn := url.URL{Scheme: "clickhouse", User: url.UserPassword(user, s.password.Reveal()), Host: s.tcpAddr.String(), Path: "/" + database}
 	return dsn.String()
 }
 
@@ -231,7 +233,7 @@ func (s *Server) HTTPURL() string { return "http://" + s.httpAddr.String() }
 func (*Server) User() string { return user }
 
 // Password stays the same over restarts.
-func (s *Server) Password() string { return s.password }
+func (s *Server) Password() string { return s.password.Reveal() }
 
 // PID is the id of the server's process.
 func (s *Server) PID() int { return s.child.Process.Pid }
