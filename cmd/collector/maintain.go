@@ -27,8 +27,12 @@ Example:
 
 func (rebuildCommand) Run(ctx context.Context, shared *commands) error {
 	return shared.maintain(ctx, func(history *store.Store) error {
-		printing := rate.Sometimes{Interval: 5 * time.Second}
+		printing, warning := rate.Sometimes{Interval: 5 * time.Second}, rate.Sometimes{Interval: 30 * time.Second}
 		report := func(p folder.Progress) {
+			if p.Setback != nil {
+				warning.Do(func() { fmt.Fprintln(os.Stderr, "trying again:", p.Setback) })
+				return
+			}
 			printing.Do(func() { fmt.Fprintf(os.Stderr, "%d%% of %d events\n", p.Percent(), p.Total) })
 		}
 		if err := folder.New(history).Rebuild(ctx, report); err != nil {

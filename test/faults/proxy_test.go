@@ -1,8 +1,10 @@
 package faults
 
 import (
+	"bytes"
 	"net"
 	"regexp"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -113,7 +115,8 @@ func (p *proxy) serve(client net.Conn) {
 
 	var announced, rowsDue atomic.Bool
 	var cutting atomic.Pointer[trap]
-	go func() {
+	var sending sync.WaitGroup
+	sending.Go(func() {
 		defer server.Close()
 		withholding, inserting := false, nothing
 		relay(client, server, func(data []byte) bool {
@@ -130,7 +133,7 @@ func (p *proxy) serve(client net.Conn) {
 			p.count(data)
 			return !withholding
 		})
-	}()
+	})
 	stored := false
 	relay(server, client, func(data []byte) bool {
 		if announced.Swap(false) {
@@ -139,11 +142,14 @@ func (p *proxy) serve(client net.Conn) {
 		if cutting.Load() == nil {
 			return true
 		}
-		if stored = data[len(data)-1] == endOfStream; stored {
+		// No end follows a refusal, for which the client would wait in vain.
+		if stored = data[len(data)-1] == endOfStream; stored || bytes.Contains(data, []byte("DB::Exception")) {
 			_ = server.Close()
 		}
 		return false
 	})
+	_ = client.Close()
+	sending.Wait() // it may be taking a trap
 	if caught := cutting.Load(); stored {
 		close(caught.sprung)
 	} else if caught != nil { // another fault came first

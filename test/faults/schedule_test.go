@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/stretchr/testify/assert"
@@ -106,7 +107,7 @@ var kinds = []kind{
 		rebuild, proxy := p.startRebuild()
 		p.awaitChanges(proxy, 1+int(pause%8), rebuild.Done())
 		p.outage(0)
-		rebuild.Wait(p.t)
+		p.awaitRebuild(rebuild)
 		p.rebuild()
 	}},
 	{"ClickHouse", "killed", 3, func(p *pipeline, _ int, _ time.Duration) { p.outage(0) }},
@@ -147,7 +148,10 @@ func (p *pipeline) catchInsert(n int, target target, withholdRows bool) {
 	select {
 	case <-p.collectors[n].proxy.set(target, withholdRows):
 	case <-time.After(patience):
-		require.FailNow(p.t, "a collector inserts nothing", p.collectors[n].process.Output())
+		stuck := p.collectors[n].process
+		stuck.Signal(p.t, syscall.SIGQUIT) // which prints where it waits
+		stuck.Wait(p.t)
+		require.FailNow(p.t, "a collector inserts nothing", stuck.Output())
 	}
 }
 

@@ -71,11 +71,20 @@ func (p *pipeline) killRebuild(changes int) {
 	rebuild.Kill()
 }
 
-// rebuild repeats the command until it succeeds, as it cannot while ClickHouse is down.
+// awaitRebuild returns its exit code. It waits out the outages that it meets.
+func (p *pipeline) awaitRebuild(rebuild *rig.Process) int {
+	select {
+	case <-rebuild.Done():
+	case <-time.After(patience):
+	}
+	return rebuild.Wait(p.t)
+}
+
+// rebuild repeats the command until it succeeds, as it cannot start while ClickHouse is down.
 func (p *pipeline) rebuild() {
 	for deadline := time.Now().Add(patience); ; time.Sleep(2 * time.Second) {
 		rebuild, _ := p.startRebuild()
-		if rebuild.Wait(p.t) == 0 {
+		if p.awaitRebuild(rebuild) == 0 {
 			return
 		}
 		p.t.Logf("a rebuild failed: %.300s", rebuild.Output())

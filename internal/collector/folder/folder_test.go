@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"sync"
 	"testing"
 	"time"
 
@@ -85,7 +86,7 @@ func TestTheEventLogAloneStillSaysWhatARestartImpliedAfterRetention(t *testing.T
 func TestNewRulesRefoldWhileReadsGoOn(t *testing.T) {
 	rig.Slow(t)
 	r, ctx := stack.StartReader(t), t.Context()
-	const apps = 2500
+	const apps = 625
 	var all []events.Event
 	for n := range apps {
 		all = append(all, life("a", n+1, day(1), day(2))...)
@@ -102,16 +103,32 @@ func TestNewRulesRefoldWhileReadsGoOn(t *testing.T) {
 		}
 	})
 	require.Error(t, err)
-	assert.Equal(t, "[('FINISHED',2000),('WRONG',500)]", text(t, r, "SELECT state, count() FROM apps GROUP BY state ORDER BY state"))
+	assert.Equal(t, "[('FINISHED',500),('WRONG',125)]", text(t, r, "SELECT state, count() FROM apps GROUP BY state ORDER BY state"))
 
 	require.NoError(t, folder.New(r.Store).AdoptRules(ctx))
 	var percents []uint64
 	require.NoError(t, folder.New(r.Store).Refold(ctx, func(p folder.Progress) { percents = append(percents, p.Percent()) }))
 	assert.Equal(t, []uint64{80}, percents, "it carries on where it was")
-	assert.Equal(t, "[('FINISHED',2500)]", text(t, r, "SELECT state, count() FROM apps GROUP BY state"))
+	assert.Equal(t, "[('FINISHED',625)]", text(t, r, "SELECT state, count() FROM apps GROUP BY state"))
 
 	require.NoError(t, write.Epoch(ctx, r.Store, 100, fold.Rules+1, true, ""))
 	assert.ErrorIs(t, folder.New(r.Store).Fold(ctx, storeUnfolded(t, r, all[0])), migrate.ErrTooNew)
+}
+
+func TestARebuildWaitsOutAnOutage(t *testing.T) {
+	r, ctx := stack.StartReader(t), t.Context()
+	storeUnfolded(t, r, life("a", 1, day(1), day(2))...)
+	var breaking sync.Once
+	var setback error
+	require.NoError(t, folder.New(r.Store).Rebuild(ctx, func(p folder.Progress) {
+		breaking.Do(func() { require.NoError(t, r.SQL.Exec(ctx, "RENAME TABLE refolds TO away")) })
+		if p.Setback != nil {
+			setback = p.Setback
+			require.NoError(t, r.SQL.Exec(ctx, "RENAME TABLE away TO refolds"))
+		}
+	}))
+	assert.ErrorContains(t, setback, "refolds")
+	assert.Equal(t, "[(1)]", text(t, r, "SELECT count() FROM apps"))
 }
 
 func TestARefoldEndsWhileAppsKeepComing(t *testing.T) {

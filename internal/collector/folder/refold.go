@@ -1,21 +1,28 @@
 package folder
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"maps"
 	"slices"
 	"time"
 
 	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/history/fold"
+	"github.com/yarntrail/yarntrail/internal/platform/retry"
+	"github.com/yarntrail/yarntrail/internal/store"
+	"github.com/yarntrail/yarntrail/internal/store/migrate"
 	"github.com/yarntrail/yarntrail/internal/store/write"
 	"github.com/yarntrail/yarntrail/internal/yarn/failure"
 )
 
 const (
-	// appsInAStep is what is folded again after a kill.
-	appsInAStep = 2000
+	// appsInAStep is what is folded again after a kill. A step takes a second or so, and thus fits between the outages of a shaky cluster.
+	appsInAStep = 500
+	// patience is how long a Rebuild goes on trying without progress.
+	patience = 5 * time.Minute
 	// lease is how long after a worker's last step another takes over. Two at once only waste time.
 	lease = 10 * time.Second
 )
@@ -27,6 +34,8 @@ var worker = rand.Text()
 type Progress struct {
 	// Events of Total have been read. Repeats and events about no app count only in Total.
 	Events, Total uint64
+	// Setback is why the last step failed, if it did. It will be tried again.
+	Setback error
 }
 
 // Percent stays below 100, which is for the end.
@@ -167,10 +176,33 @@ func (f *Folder) finishRefold(ctx context.Context, epoch uint32) error {
 	return f.keeper.ShowHistory(ctx)
 }
 
-// Rebuild makes all records anew, and returns when it is done. If it is cut short, a collector or the next Rebuild finishes it.
+// Rebuild makes all records anew, and returns when it is done. It waits out an outage, because another Rebuild would start over.
+// If it is cut short, a collector finishes it.
 func (f *Folder) Rebuild(ctx context.Context, report func(Progress)) error {
 	if err := f.AskForRefold(ctx); err != nil {
 		return err
 	}
-	return f.Refold(ctx, report)
+	var (
+		last Progress
+		err  error
+	)
+	advancedAt := time.Now()
+	retry.Until(ctx, time.Second, func() retry.Next {
+		err = f.Refold(ctx, func(p Progress) {
+			if p.Events > last.Events {
+				advancedAt = time.Now()
+			}
+			last = p
+			report(p)
+		})
+		if err == nil || ctx.Err() != nil || time.Since(advancedAt) > patience || errors.Is(err, migrate.ErrTooNew) || errors.Is(store.Denial(err), store.ErrDenied) {
+			return retry.Stop
+		}
+		report(Progress{Events: last.Events, Total: last.Total, Setback: store.WithCause(err)})
+		return retry.Later
+	})
+	if err != nil {
+		return cmp.Or(ctx.Err(), err)
+	}
+	return nil
 }

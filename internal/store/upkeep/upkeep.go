@@ -45,8 +45,10 @@ func (s shard) delete(ctx context.Context, tables []string, condition string, pa
 			continue
 		}
 		// Each replica reads its own copy of the marks when it deletes, and must be done with earlier deletions before those go.
-		if err := s.SyncReplicas(ctx); err != nil {
-			return found, err
+		if !found {
+			if err := s.SyncReplicas(ctx); err != nil {
+				return false, err
+			}
 		}
 		found = true
 		if err := s.exec(waiting, "ALTER TABLE "+table+" DELETE WHERE "+condition, parameters...); err != nil {
