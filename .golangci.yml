@@ -32,7 +32,7 @@ linters:
     - usetesting
     - wastedassign
   settings:
-    # The direction of imports. docs/architecture.md explains the layers.
+    # The direction of imports. docs/contributors/contributing.md explains the layers.
     depguard:
       rules:
         # The public packages stand alone.

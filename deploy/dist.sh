@@ -15,7 +15,7 @@ for arch in ${ARCHES:-amd64 arm64}; do
     exit 1
   fi
   # By name, so that no password or .env beside these files is shipped.
-  cp -r README.md docs $stage
+  cp -r README.md CHANGELOG.md docs $stage
   mkdir $stage/deploy
   cp -r deploy/{clickhouse,grafana,prometheus,systemd} $stage/deploy
   name=yarntrail-$version-linux-$arch

@@ -21,7 +21,7 @@ func Servers(survey store.Survey, withAdvice func(error) error) (found Findings)
 		case errors.Is(host.Err, store.ErrTooOld):
 			found.add(Problem, "upgrade it", "%s: %s", name, host.Err)
 		case host.Version == "" && host.Shard > 0:
-			found.add(Problem, "start it and create the users there or, if it is lost, replace it as docs/scaling.md says", "%s: %s", name, firstLine(host.Err))
+			found.add(Problem, "start it and create the users there or, if it is lost, replace it as docs/operators/scaling.md says", "%s: %s", name, firstLine(host.Err))
 		case host.Version == "":
 			found.add(Problem, "", "%s: %s", name, firstLine(withAdvice(host.Err)))
 		case len(missing) > 0 && (host.Err == nil || host.Grants != nil):

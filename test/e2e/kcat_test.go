@@ -30,7 +30,7 @@ func TestTheManualsProducersWork(t *testing.T) {
 	rig.Need(t, "kcat")
 	const app = "application_1700000000000_0042"
 	up := readyUp(t, t.TempDir())
-	page, err := os.ReadFile("../../docs/events.md")
+	page, err := os.ReadFile("../../docs/data/events.md")
 	require.NoError(t, err)
 	_, script, _ := strings.Cut(string(page), "```sh\n")
 	script, _, _ = strings.Cut(script, "```")

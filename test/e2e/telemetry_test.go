@@ -180,7 +180,7 @@ func (o *otlpReceiver) awaitMetrics(t *testing.T, from monitored, wanted ...want
 			}
 		}
 	})
-	manual, err := os.ReadFile("../../docs/monitoring.md")
+	manual, err := os.ReadFile("../../docs/operators/monitoring.md")
 	require.NoError(t, err)
 	for _, m := range wanted {
 		assert.Contains(t, string(manual), "`"+strings.TrimSuffix(m.prometheus, "_count")+"`")

@@ -12,7 +12,7 @@ import (
 )
 
 func backupExample(t *testing.T, n int) []string {
-	return manual(t, "operations.md", "Back up and restore", n)
+	return manual(t, "operators/operations.md", "Back up and restore", n)
 }
 
 // backUpAndRestore follows the manual. More events come in between.

@@ -89,7 +89,7 @@ func TestTwoShardsOfTwoReplicas(t *testing.T) {
 		hosts[0].LoseDisk()
 		run(t, hosts[1], "SYSTEM START FETCHES")
 
-		forget := strings.Replace(manual(t, "scaling.md", "Replace a replica", 0)[0], "ch2:9000", hosts[0].Addr(), 1)
+		forget := strings.Replace(manual(t, "operators/scaling.md", "Replace a replica", 0)[0], "ch2:9000", hosts[0].Addr(), 1)
 		require.Eventually(t, func() bool { // once its session has expired
 			_, err := rig.TrySQL(hosts[1], "default", forget)
 			return err == nil

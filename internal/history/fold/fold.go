@@ -1,4 +1,4 @@
-// Package fold turns events into records. It is the one home of the rules that docs/sql.md states.
+// Package fold turns events into records. It is the one home of the rules that docs/data/sql.md states.
 //
 // Folding has two steps. Facts gathers what each witness said, only ever keeping the least, the greatest or the union,
 // so that any order of events with any repeats gives one answer. The rules then choose among the witnesses.
@@ -138,7 +138,7 @@ func payloadOf[P events.Payload](data string) (payload P) {
 	return payload
 }
 
-// discriminatorOf returns the parts of an id that follow SUBJECT/FACT. They are stored format, which docs/events.md describes.
+// discriminatorOf returns the parts of an id that follow SUBJECT/FACT. They are stored format, which docs/data/events.md describes.
 func discriminatorOf(id string) (first, second string) {
 	_, id, _ = strings.Cut(id, "/")
 	_, id, _ = strings.Cut(id, "/")

@@ -45,7 +45,7 @@ const (
 // unknownFramework matches no rule that names one.
 const unknownFramework events.Framework = "?"
 
-// Rule says what an incident means. docs/causes.md describes its fields.
+// Rule says what an incident means. docs/operators/causes.md describes its fields.
 type Rule struct {
 	Name        string             `yaml:"name"`
 	Kind        string             `yaml:"kind"`
