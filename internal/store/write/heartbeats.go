@@ -7,8 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/go-faster/jx"
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/history"
@@ -30,15 +29,25 @@ type heartbeat struct {
 
 // add copies an event's text, which would keep a whole fetch in memory.
 func (h *Heartbeats) add(e Event) {
-	var said struct {
-		Log string `json:"log"`
-	}
-	_ = json.Unmarshal([]byte(e.Data), &said, jsontext.AllowDuplicateNames(true)) // it was validated
-	from := publisher{strings.Clone(e.Source), strings.Clone(e.Subject), said.Log}
+	from := publisher{strings.Clone(e.Source), strings.Clone(e.Subject), logOf(e.Data)}
 	beat := heartbeat{Host: from.host, Time: e.Time, Data: strings.Clone(e.Data)}
 	beat.Cluster, _ = events.Source(from.source).Cluster()
 	beat.Origin, _ = history.WitnessOf(from.source)
 	h.keep(from, beat)
+}
+
+// logOf reads a valid payload only as far as it must, and the publishers put the log first.
+func logOf(payload string) string {
+	fields, log := jx.DecodeStr(payload), ""
+	members, err := fields.ObjIter()
+	for err == nil && members.Next() {
+		if string(members.Key()) == "log" {
+			log, _ = fields.Str()
+			break
+		}
+		err = fields.Skip()
+	}
+	return log
 }
 
 func (h *Heartbeats) keep(from publisher, beat heartbeat) {
