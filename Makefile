@@ -113,9 +113,9 @@ sample:
 sample-frameworks:
 	go test -count 1 -v -timeout 1h ./test/frameworks -frameworks -record "$(CURDIR)/examples/frameworks"
 
-# Saves what this version stores, for later ones to open: make release-fixture VERSION=v0.2.0
+# Saves what this version stores, for later ones to open: make release-fixture VERSION=v0.3.0
 release-fixture:
-	go test -count 1 ./test/e2e -run TestRecordRelease -release "$(or $(VERSION),$(error name the VERSION))"
+	unshare --map-root-user --mount sh -c 'mount -t tmpfs site /srv && go test -count 1 ./test/e2e -run TestRecordRelease -release "$(or $(VERSION),$(error name the VERSION))"'
 
 lint:
 	$(GOLANGCI_LINT) run

@@ -44,9 +44,19 @@ func install(t *testing.T) (unpacked, installed, commit string) {
 			assertStatic(t, filepath.Join(elsewhere, arch, "bin", name), arch)
 		}
 	}
-	run(t, clone, "env", "GOBIN="+elsewhere+"/gobin", "go", "install", "-buildvcs=auto", "./cmd/...")
+	installFromGit(t, clone, commit, elsewhere)
 	require.NoError(t, os.RemoveAll(clone))
 	return filepath.Join(elsewhere, runtime.GOARCH, "bin"), elsewhere + "/gobin", commit
+}
+
+// installFromGit has git take a local repository for the module's own, and keeps that version out of the user's module cache.
+func installFromGit(t *testing.T, repository, commit, dir string) {
+	const module = "github.com/yarntrail/yarntrail"
+	settings := strings.Fields(run(t, dir, "go", "env", "GOMODCACHE", "GOPROXY"))
+	run(t, dir, "env", "GOBIN="+dir+"/gobin", "GOMODCACHE="+t.TempDir(), "GOPROXY=file://"+settings[0]+"/cache/download,"+settings[1],
+		"GONOPROXY="+module, "GOSUMDB=off", "GIT_ALLOW_PROTOCOL=file",
+		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+repository+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module,
+		"go", "install", "-modcacherw", module+"/cmd/...@"+commit)
 }
 
 func assertStatic(t *testing.T, path, arch string) {
@@ -70,10 +80,14 @@ func TestInstalledBinariesKeepAHistory(t *testing.T) {
 				assert.Regexp(t, "^"+name+` v0\.0\.0-\d+-`+commit+"\n$", run(t, bin, "./"+name, "--version"))
 			}
 			up := exec.Command(bin+"/yarntrail", "up", "--data", t.TempDir(), "--listen", "127.0.0.1:0", "--timezone", "UTC", sampleLogs(t))
+			up.Dir = bin
 			process := rig.Start(t, up)
 			assert.Contains(t, get(t, process.WaitFor(t, `^ready: (\S+)`)[1]+"/api/v1/apps"), `"state":"FINISHED"`)
 			process.Signal(t, os.Interrupt)
 			assert.Zero(t, process.Wait(t))
+
+			failed := filepath.Join(sampleLogs(t), "../frameworks/aggregated/yarn-logs.txt")
+			assert.Contains(t, run(t, bin, "./yarntrail", "why", "--logs", failed), "The PySpark driver failed: KeyError: 'region'")
 
 			s := startSite(t, bin)
 			if bin == unpacked {

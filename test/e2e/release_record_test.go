@@ -26,17 +26,21 @@ func TestRecordRelease(t *testing.T) {
 	}
 	release := filepath.Join(releases, *newRelease)
 	require.NoError(t, os.Mkdir(release, 0o750), "a release is recorded once")
-	s := site{t: t, dir: t.TempDir()}
+	// Heartbeats and states keep their logs' paths, which must tell nothing of this machine.
+	s := site{t: t, dir: "/srv/site"}
+	require.NoError(t, os.Mkdir(s.dir, 0o700), "run it with make release-fixture, which gives it an empty /srv")
 	cut := s.splitSample()
 
 	up := readyUp(t, s.path("data"), "--cluster", "imported", sampleLogs)
 	s.publish(up)
+	up.stop(t) // and start again, so that all is folded
+	up = readyUp(t, s.path("data"))
 	sendWhatLogsLack(t, up, cut)
 	up.stop(t)
 	up = readyUp(t, s.path("data"))
 	recordAnswers(t, up, filepath.Join(release, "stopped"),
 		"apps", "attempts", "containers", "waits", "nodes", "node_events", "publishers", "gaps", "rejects", "events",
-		"job_runs", "app_usage", "held_containers")
+		"job_runs", "app_usage", "held_containers", "log_spans")
 	up.stop(t)
 
 	s.fillSpool(cut)
@@ -85,6 +89,9 @@ func sendWhatLogsLack(t *testing.T, up upProcess, at time.Time) {
 		events.New(nm, events.ContainerDescribed, container, "jmx", at, events.Container{PeakMemoryMB: new(uint32(200)), MeanCPUPercent: new(uint32(3))}),
 		events.New(other, events.ContainerDescribed, container, "", at, events.Container{MeanMemoryMB: new(uint32(100))}),
 		events.New(nm, events.GapFound, "worker1", "1", at, events.Gap{Kind: events.GapLogLost, Since: at.Add(-time.Hour), Until: at.Add(-time.Hour / 2)}),
+		events.New(nm, events.ContainerExcerpted, container, "1", at, events.Excerpt{
+			File: "stderr", Framework: events.FrameworkSpark, Role: events.RoleDriver, Text: "java.lang.OutOfMemoryError: Java heap space",
+		}),
 		events.New(other, "com.example.task.linked.v1", app, "", at, map[string]string{"task": "load"}),
 	))
 	require.NoError(t, producer.Send(t.Context(), chaoticHistory(1, "every-type")...))
