@@ -12,7 +12,7 @@ STORE_SUITE = -p 3 -parallel 4 ./internal/query/... ./internal/store/... ./inter
 test:
 	@export SKIP_REPORT=$$(mktemp); trap 'rm "$$SKIP_REPORT"' EXIT; \
 	$(MAKE) --no-print-directory -j 1 -k test-servers test-replicas test-oldest-store test-live; status=$$?; \
-	echo "Skipped tests:"; sort "$$SKIP_REPORT" | uniq -c; exit $$status
+	echo "Skipped tests: $$(wc -l < "$$SKIP_REPORT")"; sort "$$SKIP_REPORT" | uniq -c; exit $$status
 
 # Each package starts servers of its own, and mostly waits for them. The longest start first.
 test-servers:

@@ -26,7 +26,7 @@ type statusCommand struct {
 }
 
 func (statusCommand) Help() string {
-	return "By default it covers the last day that has any application.\n\nExample:\n\n\tyarntrail status --cluster prod"
+	return "By default it covers the last 24 hours if a cluster is being followed, and else the last day that has any application.\n\nExample:\n\n\tyarntrail status --cluster prod"
 }
 
 func (c statusCommand) Run(ctx context.Context) error {

@@ -52,6 +52,9 @@ func (c whyCommand) Run(ctx context.Context) error {
 	if len(c.Logs) > 0 {
 		return c.fromFiles(ctx)
 	}
+	if c.CauseRules.Rules != nil { // no refusal, because its variable may be meant for a collector
+		fmt.Fprintln(os.Stderr, "--cause-rules counts only with --logs. The service goes by the rules that its collectors, or `up`, were started with.")
+	}
 	return c.ask(func(service client.Client) error {
 		if c.Wait {
 			return c.await(ctx, service)

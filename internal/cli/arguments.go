@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 const variablePrefix = "YARNTRAIL"
 
 // parse keeps a password that was typed in the wrong place out of all messages. In the right place it is a secret.Value.
+// A flag with the tag `pattern` describes passwords, and so may look as if it had one.
 func parse(parser *kong.Kong, args []string) (*kong.Context, error) {
 	parsed, err := parser.Parse(args)
 	if err != nil {
@@ -29,7 +31,7 @@ func parse(parser *kong.Kong, args []string) (*kong.Context, error) {
 		if text, ok := value.Target.Interface().(string); ok {
 			texts = []string{text}
 		}
-		if i := slices.IndexFunc(texts, isURLWithPassword); i >= 0 {
+		if i := slices.IndexFunc(texts, isURLWithPassword); i >= 0 && !value.Tag.Has("pattern") {
 			return nil, fmt.Errorf("%s takes no password, but got %s", value.ShortSummary(), shown(texts[i]))
 		}
 	}
@@ -38,8 +40,8 @@ func parse(parser *kong.Kong, args []string) (*kong.Context, error) {
 
 func isURLWithPassword(text string) bool {
 	address, err := url.Parse(text)
-	if err != nil {
-		return false
+	if err != nil { // as with a password that is not percent-encoded
+		return strings.Contains(text, "://") && shown(text) != text
 	}
 	_, has := address.User.Password()
 	return has
@@ -60,18 +62,17 @@ func refusal(parser *kong.Kong, args []string) error {
 	return cmp.Or(err, errors.New("an argument with USER:PASSWORD@ in it is not valid"))
 }
 
-// shown masks the password of USER:PASSWORD@HOST. One that is not percent-encoded may hold anything, so it ends at the last @.
+// A password that is not percent-encoded may hold anything, so it ends at the last @.
+var (
+	passwordAfterScheme = regexp.MustCompile(`(?s)^([^: ]*://[^: ]*:).+@`)
+	passwordAfterUser   = regexp.MustCompile(`(?s)^([\w.=-]*:).+@`)
+)
+
+// shown masks the password of an argument of the form USER:PASSWORD@HOST, with or without a scheme.
 func shown(argument string) string {
-	start := strings.Index(argument, ":") + 1
-	if strings.HasPrefix(argument[start:], "//") { // that was a scheme's colon
-		toColon := strings.Index(argument[start:], ":")
-		if toColon < 0 {
-			return argument
-		}
-		start += toColon + 1
+	form := passwordAfterUser
+	if _, rest, _ := strings.Cut(argument, ":"); strings.HasPrefix(rest, "//") {
+		form = passwordAfterScheme
 	}
-	if end := strings.LastIndex(argument, "@"); start > 0 && end > start {
-		return argument[:start] + "[redacted]" + argument[end:]
-	}
-	return argument
+	return form.ReplaceAllString(argument, "${1}[redacted]@")
 }

@@ -93,19 +93,26 @@ func TestOnlyASecretTakesAnAddressWithAPassword(t *testing.T) {
 		Paths      []string `arg:"" optional:""`
 		Server     string
 		Limit      int
-		Redact     []string `sep:"none"`
+		Redact     []string `pattern:"" sep:"none"`
 		ClickHouse secret.Value
 	}
 	for want, args := range map[string][]string{
 		"[<paths> ...] takes no password": {"logs", address},
 		"--server takes no password":      {"--server", address},
+		"--server takes no password, but": {"--server", "clickhouse://bob:hunter2/#x@host/y"},
 		"--limit: expected":               {"--limit=" + address},
 	} {
 		_, err := parse(kong.Must(&flags), args)
 		require.ErrorContains(t, err, want)
 		assert.Contains(t, err.Error(), "clickhouse://bob:[redacted]@host/y")
 	}
-	_, err := parse(kong.Must(&flags), []string{"--click-house", address, "--redact", `ftp://\w+:(\S+)@`, "logs:old@host"})
+	_, err := parse(kong.Must(&flags), []string{"--click-house", address, "--redact", "ftp://.*:(.*)@db", "logs:old@host"})
 	require.NoError(t, err)
 	assert.Equal(t, address, flags.ClickHouse.Reveal())
+}
+
+func TestOnlyAnAddressIsMasked(t *testing.T) {
+	for _, text := range []string{"%d{yyyy-MM-dd HH:mm:ss} %X{user}@%c", "RULE [2:$1@$0]", "https://bob@host:1", "host:1"} {
+		assert.Equal(t, text, shown(text))
+	}
 }

@@ -30,9 +30,9 @@ type Reading struct {
 	LogPattern Pattern          `placeholder:"PATTERN" help:"The daemons' log4j ConversionPattern, if their lines are in no known layout."`
 	Encoding   logline.Encoding `placeholder:"NAME" help:"Character set of the logs, such as GBK or ISO-8859-1. The default is UTF-8."`
 
-	Redact []string `sep:"none" placeholder:"REGEXP" help:"Mask this in diagnostics and names too, besides the usual shapes of a secret. Repeatable."`
+	Redact []string `pattern:"" sep:"none" placeholder:"REGEXP" help:"Mask this in diagnostics and names too, besides the usual shapes of a secret. Repeatable."`
 
-	CauseRules CauseRules `placeholder:"FILE" help:"YAML file with the site's own rules for causes."`
+	CauseRules CauseRules `placeholder:"FILE" help:"YAML file with the site's own rules for causes. The service goes by its collectors' file."`
 }
 
 // Wish returns what the flags say of the logs' zone.

@@ -51,7 +51,7 @@ func (c Client) get(ctx context.Context, path string, parameters url.Values, ans
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimRight(c.Server, "/")+"/api/v1"+path+"?"+query.Encode(), nil)
 	if err != nil {
-		return fmt.Errorf("--server is not a URL: %w", errors.Unwrap(err))
+		return errors.New("--server is not a URL such as http://history1:8190")
 	}
 	if c.Token.IsSet() {
 		request.Header.Set("Authorization", "Bearer "+c.Token.Reveal())

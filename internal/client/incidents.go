@@ -29,7 +29,11 @@ func (c Client) Status(ctx context.Context, filters url.Values) error {
 			return fmt.Sprintf("%s of %s: %s instead of %s", j.Job, show(j.User), seconds(j.LastSeconds), seconds(j.UsualSeconds))
 		}))
 		text.section("Record", linesOf(history.Page[history.RecordStatus]{Items: o.Records}, "", func(r history.RecordStatus) string {
-			return fmt.Sprintf("%s: %s, last event at %s", r.Cluster, r.Status, c.clock(&r.LastSeenAt))
+			line := fmt.Sprintf("%s: %s, last event at %s", r.Cluster, r.Status, c.clock(&r.LastSeenAt))
+			if r.LastSeenAt.Before(o.Since) {
+				line += ", which is before this period: pass --since " + r.LastSeenAt.UTC().Format(time.DateOnly)
+			}
+			return line
 		}))
 		return c.print(text)
 	})

@@ -27,7 +27,11 @@ func (c Client) ShowSummaries(all []history.Explanation, cut bool) error {
 	}
 	var text strings.Builder
 	for _, why := range all {
-		fmt.Fprintf(&text, "%s  %s\n", why.AppID, terminal.Harmless(why.Summary))
+		name := ""
+		if why.AppName != nil {
+			name = " (" + shortened(*why.AppName, 40) + ")"
+		}
+		fmt.Fprintf(&text, "%s%s  %s\n", why.AppID, terminal.Harmless(name), terminal.Harmless(why.Summary))
 	}
 	_, err := io.WriteString(c.Out, text.String())
 	if cut {

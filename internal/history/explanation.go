@@ -58,6 +58,7 @@ const (
 // Explanation says what happened to an app, and whose fault it was.
 type Explanation struct {
 	AppID       string     `json:"app_id"`
+	AppName     *string    `json:"-"`
 	Cluster     string     `json:"cluster"`
 	Verdict     Verdict    `json:"verdict" enum:"waiting,running,succeeded,app_failed,am_exited,am_out_of_memory,am_timed_out,am_launch_failed,localization_failed,am_preempted,node_lost,killed,rejected,abandoned,unknown"`
 	Blame       Blame      `json:"blame" enum:"application,platform,user,none,unknown"`

@@ -21,7 +21,7 @@ import (
 const (
 	// appsInAStep is what is folded again after a kill. A step takes a second or so, and thus fits between the outages of a shaky cluster.
 	appsInAStep = 500
-	// patience is how long a Rebuild goes on trying without progress.
+	// patience is how long a Rebuild goes on failing without progress.
 	patience = 5 * time.Minute
 	// lease is how long after a worker's last step another takes over. Two at once only waste time.
 	lease = 10 * time.Second
@@ -183,19 +183,20 @@ func (f *Folder) Rebuild(ctx context.Context, report func(Progress)) error {
 		return err
 	}
 	var (
-		last Progress
-		err  error
+		last         Progress
+		err          error
+		failingSince time.Time
 	)
-	advancedAt := time.Now()
 	retry.Until(ctx, time.Second, func() retry.Next {
 		err = f.Refold(ctx, func(p Progress) {
 			if p.Events > last.Events {
-				advancedAt = time.Now()
+				failingSince = time.Time{}
 			}
 			last = p
 			report(p)
 		})
-		if err == nil || ctx.Err() != nil || time.Since(advancedAt) > patience || errors.Is(err, migrate.ErrTooNew) || errors.Is(store.Denial(err), store.ErrDenied) {
+		failingSince = cmp.Or(failingSince, time.Now())
+		if err == nil || ctx.Err() != nil || time.Since(failingSince) > patience || errors.Is(err, migrate.ErrTooNew) || errors.Is(store.Denial(err), store.ErrDenied) {
 			return retry.Stop
 		}
 		report(Progress{Events: last.Events, Total: last.Total, Setback: store.WithCause(err)})

@@ -74,6 +74,9 @@ func (r *report) addContainers() {
 	if r.tally(events.OutcomeStoppedByAM).Started+r.tally(events.OutcomeAttemptEnded).Started > 0 {
 		text += "; a stop or a clean-up gives exit code 143, whether the work went well or not"
 	}
+	if r.framework() == events.FrameworkMapReduce && r.App.Failed() && r.tally(events.OutcomeSucceeded).Containers > 0 {
+		text += "; MapReduce exits with 0 even after a failure"
+	}
 	r.add(fact{kind: history.EvidenceContainers, text: text, subject: r.App.ID})
 	r.addExpiry()
 	r.addPreemption()

@@ -39,7 +39,8 @@ func Explain(d *Dossier) history.Explanation {
 	}
 	found := d.judge()
 	r := report{Dossier: d, out: history.Explanation{
-		AppID: d.App.ID, Cluster: d.App.Cluster, Verdict: found.verdict, Blame: found.blame,
+		AppName: d.App.Name,
+		AppID:   d.App.ID, Cluster: d.App.Cluster, Verdict: found.verdict, Blame: found.blame,
 		Summary: sentence(found.text) + blameSentence(found), Cause: found.cause,
 		Evidence: []history.Evidence{}, Advice: []string{}, Warnings: []string{},
 		LogsCommand: d.logsCommand(found.cause),

@@ -32,7 +32,7 @@ func (r *report) addWarnings() {
 		r.warn("The record lacks %s that the RM allocated, so the first failure may be missing.", count(missing, "container"))
 	}
 	if unwitnessed > 0 && r.App.Ended() {
-		r.warn("No node's record is there for %s that may have run.", count(unwitnessed, "container"))
+		r.warn("No node's record is there for %s that may have run, so the first failure may be missing. Import the NodeManagers' logs, or check their publishers.", count(unwitnessed, "container"))
 	}
 	if n := r.tally(events.OutcomeUnknown).Containers; n > 0 {
 		r.warn("The record does not tell how %s ended.", count(n, "container"))

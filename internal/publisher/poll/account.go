@@ -28,7 +28,7 @@ func (a *Account) Created(logged events.Container) (incomplete bool) {
 func (a *Account) Ended(logged events.Container) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.awaited, a.told.Diagnostics = 2, logged.Diagnostics
+	a.awaited = 2
 	if !logged.ExitStatusInferred {
 		a.told.ExitStatus = logged.ExitStatus
 	}
@@ -41,19 +41,28 @@ func (a *Account) Ended(logged events.Container) {
 func (a *Account) News(answer events.Container) events.Container {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.awaited--
 	a.user, answer.User = cmp.Or(answer.User, a.user), ""
 	keepNew(&answer.Node, &a.told.Node)
 	keepNew(&answer.Outcome, &a.told.Outcome)
-	keepNew(&answer.Diagnostics, &a.told.Diagnostics)
 	keepNewNumber(&answer.MemoryMB, &a.told.MemoryMB)
 	keepNewNumber(&answer.Vcores, &a.told.Vcores)
 	keepNewNumber(&answer.ExitStatus, &a.told.ExitStatus)
-	if answer != (events.Container{}) || a.awaited <= 0 {
+	if answer != (events.Container{}) {
 		answer.User = a.user
 		keepNew(&answer.User, &a.told.User)
 	}
 	return answer
+}
+
+// Over is for each of the two questions about the end, answered or not. After the last it returns what was held back.
+func (a *Account) Over() (left events.Container) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.awaited--; a.awaited == 0 {
+		left.User = a.user
+		keepNew(&left.User, &a.told.User)
+	}
+	return left
 }
 
 func keepNew[T comparable](answer, told *T) {

@@ -39,6 +39,8 @@ type task struct {
 	about time.Time
 	due   time.Time
 	try   func(context.Context) result
+	// over, unless nil, follows the last try.
+	over func()
 
 	tries int
 	// admitted says that it is ready or running.
@@ -112,7 +114,9 @@ func (a *agenda) work(ctx context.Context) {
 		group.Go(func() {
 			for ctx.Err() == nil {
 				if t := a.take(); t != nil {
-					a.settle(t, t.try(ctx))
+					if last := a.settle(t, t.try(ctx)); last && t.over != nil {
+						t.over()
+					}
 					continue
 				}
 				select {
@@ -154,15 +158,16 @@ func (a *agenda) take() *task {
 	return nil
 }
 
-func (a *agenda) settle(t *task, r result) {
+func (a *agenda) settle(t *task, r result) (last bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if t.tries++; r == again && t.tries < maxTries {
 		t.admitted, t.due = false, time.Now().Add(beat)
-		return
+		return false
 	}
 	delete(a.tasks, t.key)
 	if r == done {
 		a.finished.Add(t.key, struct{}{})
 	}
+	return true
 }

@@ -38,7 +38,7 @@ func (p *NM) describeCreated(ctx context.Context, begun *life) result {
 func (p *NM) describeEnded(ctx context.Context, end containerEnd) result {
 	container, err := p.client.Container(ctx, end.id)
 	if err != nil {
-		return p.unanswered(end, "rest-end", p.rest.judge(ctx, err))
+		return p.rest.judge(ctx, err)
 	}
 	data := placement(container)
 	// A restarted NodeManager takes an ended container through its states again.
@@ -55,7 +55,7 @@ func (p *NM) describeUsage(ctx context.Context, end containerEnd) result {
 	age := time.Since(end.createdAt)
 	usage, err := p.client.Usage(ctx, end.id)
 	if result := p.jmx.judge(ctx, err); err != nil {
-		return p.unanswered(end, "jmx", result)
+		return result
 	}
 	if !usage.Final() {
 		// A bean is also empty if somebody else read it while its container ran, and then may be much older.
@@ -82,17 +82,13 @@ func (p *NM) describeUsage(ctx context.Context, end containerEnd) result {
 }
 
 func (p *NM) describe(c *life, topic string, at time.Time, answer events.Container) {
-	if news := c.News(answer); news != (events.Container{}) {
-		p.out.send(p.out.event(events.ContainerDescribed, c.id, topic, at, news))
-	}
+	p.tell(c.id, topic, at, c.News(answer))
 }
 
-// unanswered sends what was waiting for an answer that will not come.
-func (p *NM) unanswered(end containerEnd, topic string, next result) result {
-	if next != again {
-		p.describe(end.life, topic, end.at, events.Container{})
+func (p *NM) tell(id events.ContainerID, topic string, at time.Time, data events.Container) {
+	if data != (events.Container{}) {
+		p.out.send(p.out.event(events.ContainerDescribed, id, topic, at, data))
 	}
-	return next
 }
 
 // outcome returns what a status adds to the log. A process's own code may only confirm the

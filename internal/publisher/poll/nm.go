@@ -62,8 +62,9 @@ func (p *NM) Notice(batch []events.Event) {
 		if err != nil {
 			continue
 		}
+		var over func()
 		plan := func(topic string, due time.Time, try func(context.Context) result) {
-			p.agenda.add(task{key: taskKey{e.Subject, topic}, about: e.Time, due: due, try: try})
+			p.agenda.add(task{key: taskKey{e.Subject, topic}, about: e.Time, due: due, try: try, over: over})
 		}
 		logged, _ := e.Data.(events.Container)
 		if e.Type == events.ContainerCreated {
@@ -79,6 +80,7 @@ func (p *NM) Notice(batch []events.Event) {
 		p.live.Remove(id)
 		end := containerEnd{life: cmp.Or(known, &life{id: id}), at: e.Time, logged: logged, recovered: p.recovered.Contains(e.Subject)}
 		end.Ended(logged)
+		over = func() { p.tell(id, "rest-end", end.at, end.Over()) }
 		plan("ended", time.Time{}, func(ctx context.Context) result { return p.describeEnded(ctx, end) })
 		plan("usage", end.createdAt.Add(time.Duration(p.emptyFor.Load())), func(ctx context.Context) result { return p.describeUsage(ctx, end) })
 	}

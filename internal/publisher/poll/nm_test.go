@@ -156,30 +156,30 @@ func TestOnlyWhatTheLogLacksIsAskedAndSent(t *testing.T) {
 	guessed, exact := stopped, stopped
 	guessed.ExitStatusInferred, guessed.OutcomeInferred, exact.User = true, true, "etl"
 	used := events.Container{PeakMemoryMB: new(uint32(900)), PeakCPUPercent: new(uint32(0))}
+	measured, empty := fmt.Sprintf(beanReply, 4, 1), `{"beans":[{"name":"cached while empty"}]}`
 	usedByUser := used
 	usedByUser.User = "etl"
 	for name, tc := range map[string]struct {
-		logged  events.Container
-		metrics bool
-		want    []events.Container
+		logged events.Container
+		bean   string
+		want   []events.Container
 	}{
-		"the user goes with the usage":  {stopped, true, []events.Container{usedByUser}},
-		"or alone, if there is none":    {stopped, false, []events.Container{{User: "etl"}}},
-		"an exact status does not wait": {guessed, true, []events.Container{exact, used}},
+		"the user goes with the usage":  {stopped, measured, []events.Container{usedByUser}},
+		"or alone, if there is none":    {stopped, `{"beans":[]}`, []events.Container{{User: "etl"}}},
+		"or if that never comes":        {stopped, empty, []events.Container{{User: "etl"}}},
+		"an exact status does not wait": {guessed, measured, []events.Container{exact, used}},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			d := newDaemon()
 			d.set(workerPath, containerReply, "DONE", -105, "")
-			d.set("/jmx", `{"beans":[{"name":"cached while empty"}]}`)
+			d.set("/jmx", "%s", empty)
 			p := d.startNM(t)
 			p.Notice([]events.Event{nmLogged(events.ContainerCreated, worker, 0, placed)})
 			pass(time.Second)
 			assert.Zero(t, d.count(workerPath), name)
 			p.Notice([]events.Event{nmLogged(events.ContainerFinished, worker, time.Second, tc.logged)})
 			pass(time.Second)
-			if d.set("/jmx", `{"beans":[]}`); tc.metrics {
-				d.set("/jmx", beanReply, 4, 1)
-			}
+			d.set("/jmx", "%s", tc.bean)
 			pass(time.Minute)
 			assert.Equal(t, tc.want, payloads[events.Container](d.events()), name)
 		})

@@ -192,6 +192,7 @@ func TestIncidents(t *testing.T) {
 			{beat(rm, "rm1", time.Hour), history.RecordStale, "The record is not current. Of the"},
 			{beat(rm, "rm1", 0), history.RecordCurrent, "No application ended in this period. 3 applications are waiting."},
 			{beat(events.NMSource("east", "bad"), "bad", time.Hour), history.RecordPartial, "Some publishers are not keeping up. No application"},
+			{events.New(rm, events.NodeChanged, "bare:8041", "1", time.Now(), events.Node{State: "RUNNING"}), history.RecordPartial, "One running node has no publisher."},
 		} {
 			r.Insert(t, c.beat)
 			o := stack.Get[history.Overview](t, r.Client, "/overview?cluster=east")

@@ -62,8 +62,16 @@ func (h *History) Overview(ctx context.Context, scope read.Scope) (o history.Ove
 	group.Go(func() (err error) { o.Causes, err = h.Causes(ctx, causes, leading); return })
 	group.Go(func() (err error) { o.Nodes, err = h.SuspectNodes(ctx, scope, leading); return })
 	group.Go(func() (err error) { o.Slower, err = h.Jobs(ctx, jobs, leading); return })
+	var followed []string
+	for _, r := range o.Records {
+		if r.Status == history.RecordCurrent || r.Status == history.RecordPartial {
+			followed = append(followed, r.Cluster)
+		}
+	}
+	var bare history.Page[history.Node]
+	group.Go(func() (err error) { bare, err = h.nodesWithoutPublisher(ctx, followed); return })
 	err = group.Wait()
-	if o.Summary = headline(o); scope.Cluster != "" && len(o.Records) == 0 {
+	if o.Summary = headline(o, bare); scope.Cluster != "" && len(o.Records) == 0 {
 		o.Summary = "No application of this cluster is on record. Check its name."
 	}
 	if viewer, named := access.Of(ctx); named && !viewer.Admin {
@@ -72,7 +80,19 @@ func (h *History) Overview(ctx context.Context, scope read.Scope) (o history.Ove
 	return o, err
 }
 
-func headline(o history.Overview) string {
+// nodesWithoutPublisher returns the first few. Nothing else would tell that their containers go unrecorded.
+func (h *History) nodesWithoutPublisher(ctx context.Context, clusters []string) (all history.Page[history.Node], err error) {
+	for _, cluster := range clusters {
+		some, err := h.Nodes(ctx, read.NodeFilter{Cluster: cluster, State: "RUNNING", Publishers: []string{"none", "stopped"}}, leading)
+		if err != nil {
+			return all, err
+		}
+		all.Items, all.Next = append(all.Items, some.Items...), cmp.Or(all.Next, some.Next)
+	}
+	return all, nil
+}
+
+func headline(o history.Overview, bare history.Page[history.Node]) string {
 	var ended, failed, waiting, fresh uint64
 	for _, step := range o.Results {
 		ended, failed = ended+step.Succeeded+step.Failed+step.Killed+step.Other, failed+step.Failed
@@ -120,5 +140,6 @@ func headline(o history.Overview) string {
 	} else {
 		say(waiting, o.Waiting.Next != nil, "One application was waiting at the end of the record.", "%d applications were waiting at the end of the record.")
 	}
+	say(uint64(len(bare.Items)), bare.Next != nil, "One running node has no publisher.", "%d running nodes have no publisher.")
 	return strings.Join(sentences, " ")
 }
