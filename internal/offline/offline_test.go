@@ -135,3 +135,17 @@ func TestADriverThatLeavesInSilence(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "The driver's program exited with status 3, and no error is on record. The record does not tell whose fault that was.", answer.Explanations[0].Summary)
 }
+
+func TestAFailedMapReduceJobSaysWhyItsContainersSucceeded(t *testing.T) {
+	all, err := why(t, filepath.Dir(recorded), "", nil)
+	require.NoError(t, err)
+	noted := map[string]bool{}
+	for _, answer := range all.Explanations {
+		for _, fact := range answer.Evidence {
+			if strings.Contains(fact.Text, "MapReduce exits with 0") {
+				noted[*answer.AppName] = true
+			}
+		}
+	}
+	assert.Equal(t, map[string]bool{"mapreduce-streaming": true, "mapreduce-map-exception": true}, noted)
+}
