@@ -230,7 +230,9 @@ func resized(p *play) {
 		p.sees("/containers/"+worker.ID, fields{"memory_mb": size, "outcome": nil})
 		app.has(worker, fields{"memory_mb": size, "outcome": "succeeded"})
 	}
-	p.standIn = p.RMs[0].AwaitLog(p.t, `(container`+strings.TrimPrefix(am.App.ID, "application")+`_01_000004) Container Transitioned from NEW to ALLOCATED`)[1]
+	// The stand-in is the app's last allocation. Its number varies, because the scheduler can skip some.
+	p.standIn = p.RMs[0].AwaitLog(p.t, `(?s).*(container`+strings.TrimPrefix(am.App.ID, "application")+`_01_\d+) Container Transitioned from NEW to ALLOCATED`)[1]
+	require.NotContains(p.t, []string{grown.ID, shrunk.ID}, p.standIn)
 	grown.Exit(0)
 	shrunk.Exit(0)
 	app.succeeds(am)
