@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -105,6 +106,15 @@ func (c *Container) AwaitSample() {
 	c.awaitFile("idle")
 	c.NM().AwaitLog(c.am.App.t, c.ID+" since CPU usage is not yet available")
 	time.Sleep(4 * monitorInterval)
+}
+
+// AwaitMetricsGone waits until its node has dropped an ended container's bean, after which nobody can learn its use.
+func (c *Container) AwaitMetricsGone() {
+	c.am.App.t.Helper()
+	await(c.am.App.t, "the end of the bean of "+c.ID, func() bool {
+		beans, ok := c.NM().Get("/jmx?qry=Hadoop:service=NodeManager,name=ContainerResource_" + c.ID)
+		return ok && !strings.Contains(string(beans), c.ID)
+	})
 }
 
 // AwaitDone waits until the container's node is done with it.

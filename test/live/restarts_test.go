@@ -161,9 +161,7 @@ func nmRestart(p *play) {
 	nm.AwaitLog(p.t, fmt.Sprintf(`(?s)Recovering %s in state LAUNCHED.*%[1]s transitioned from SCHEDULED to RUNNING`, survivor.ID))
 	survivor.AwaitSample()
 	survivor.Exit(0)
-	eventually(p.t, func(t *assert.CollectT) {
-		assert.Contains(t, asJSON(stack.All[fields](t, p.history.Client, app.path("/events"))), survivor.ID+"/container.described/jmx/")
-	})
+	survivor.AwaitMetricsGone()
 	app.succeeds(am)
 	app.hasOrdinary(survivor, fields{"started": true, "outcome": "succeeded", "exit_status": 0, "peak_memory_mb": nil, "mean_cpu_percent": nil})
 	app.hasOrdinary(meanwhile, fields{"started": true, "outcome": "failed", "exit_status": 7})
