@@ -132,6 +132,7 @@ func TestAReceiverThatWasDownGetsEveryOutcome(t *testing.T) {
 }
 
 func TestANewWebhookStartsOnTheEmbeddedBroker(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	embedded, err := broker.Start(broker.Config{Dir: t.TempDir()})
 	require.NoError(t, err)

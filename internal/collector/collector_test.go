@@ -364,6 +364,7 @@ func TestADeeplyNestedEventIsRejectedAlone(t *testing.T) {
 }
 
 func TestACompactedTopicIsRefused(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	f := prepared(t, Config{})
 	client, release := f.newClient(f.config.Topic)

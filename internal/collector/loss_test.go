@@ -61,6 +61,7 @@ func (f *fixture) awaitAllStored() {
 }
 
 func TestRecordsThatKafkaDeletedAreAGap(t *testing.T) {
+	rig.Slow(t)
 	reader := meter(t)
 	f := readAndStopped(t, 2)
 	f.send(8, events.Structured)

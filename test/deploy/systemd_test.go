@@ -53,6 +53,7 @@ func copyLogs(t *testing.T, dir string) {
 }
 
 func TestUnitsConfigureTheBinaries(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	assertVariablesExist(t, read(t, units, "yarntrail.env"))
 	dir := host(t)

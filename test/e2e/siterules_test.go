@@ -12,10 +12,12 @@ import (
 	"github.com/yarntrail/yarntrail/internal/collector/folder"
 	"github.com/yarntrail/yarntrail/internal/history"
 	"github.com/yarntrail/yarntrail/internal/yarn/failure"
+	"github.com/yarntrail/yarntrail/test/rig"
 	"github.com/yarntrail/yarntrail/test/stack"
 )
 
 func TestASitesRulesExplainWhatIsAlreadyStored(t *testing.T) {
+	rig.Slow(t)
 	r := stack.StartReader(t)
 	r.Insert(t, events.New(events.RMSource("c"), events.AppSummarized, appID(1), "", time.Now(), events.App{
 		Type: "SPARK", State: "FINISHED", FinalStatus: events.FinalStatusFailed, FinishedAt: time.Now(),

@@ -19,6 +19,7 @@ import (
 )
 
 func TestTerminalClient(t *testing.T) {
+	rig.Slow(t)
 	const hostile = "x\x1b]0;title\a\r\n\t\u009b2J\u202ey"
 	r, rm, at := stack.StartReader(t), events.RMSource("c"), time.Date(2025, 3, 3, 9, 0, 0, 0, time.UTC)
 	batch := []events.Event{

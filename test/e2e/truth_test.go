@@ -100,6 +100,7 @@ func TestAClusterKeepsOneReadingOfItsLogs(t *testing.T) {
 }
 
 func TestAMissingPieceAbandonsNothing(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	r, logs := stack.StartReader(t), sample.Read(t)
 	insert := func(cluster string, logs sample.Logs) {
@@ -252,6 +253,7 @@ func TestTheStandInOfAResizeLeavesTheLists(t *testing.T) {
 }
 
 func TestABetterReadingReplacesTheFirst(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	r := stack.StartReader(t)
 	logs := sample.Read(t).Map(strings.NewReplacer("alice", "josé", "bob", "李四", "narrow", "étroit", "name=success", "name=😀", "Exception", "Ausnähme").Replace)
