@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/test/rig"
 )
 
 // transactor sends the submissions of apps in transactions.
@@ -45,6 +46,7 @@ func (x *transactor) end(how kgo.TransactionEndTry) {
 }
 
 func TestOnlyCommittedTransactionsAreStored(t *testing.T) {
+	rig.Slow(t)
 	f := prepared(t, Config{Partitions: 1})
 	good, bad := f.newTransactor("good", kgo.ZstdCompression()), f.newTransactor("bad", kgo.NoCompression())
 	stop := f.start()

@@ -73,6 +73,7 @@ func TestUpTakesATokenFromTheEnvironment(t *testing.T) {
 }
 
 func TestQueryRefusesANewerSchema(t *testing.T) {
+	rig.Slow(t)
 	reader := stack.StartReader(t)
 	require.NoError(t, reader.SQL.Exec(t.Context(), "INSERT INTO schema_migrations (version) VALUES (9999)"))
 	fails(t, "newer than this program", "query", "--listen", "127.0.0.1:0", "--clickhouse", reader.Database.DSN)

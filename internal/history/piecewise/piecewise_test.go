@@ -221,7 +221,11 @@ func (d *database) checkRecords(cluster fold.Cluster) {
 }
 
 func TestCollectorsThatRaceAndCrashLeaveTheRecordsOfAllEvents(t *testing.T) {
-	for seed := range uint64(30) {
+	seeds := uint64(30)
+	if testing.Short() {
+		seeds = 8
+	}
+	for seed := range seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			d, random := newDatabase(t), rand.New(rand.NewPCG(seed, 2))
 			topic, cluster := inputsOf(t, workload.Chaos(seed, "c"))

@@ -194,6 +194,7 @@ func TestAPasswordKeepsOthersOut(t *testing.T) {
 }
 
 func TestKcatLogsIn(t *testing.T) {
+	rig.Slow(t)
 	rig.Need(t, "kcat")
 	addr := start(t, broker.Config{Dir: t.TempDir(), Password: secret.New("right")}).Addr()
 	for password, answer := range map[string]string{"wrong": "Failed to acquire metadata", "right": "1 brokers"} {
