@@ -10,6 +10,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/events"
 	"github.com/yarntrail/yarntrail/internal/history"
+	"github.com/yarntrail/yarntrail/internal/platform/retry"
 )
 
 const (
@@ -47,10 +48,7 @@ func (c Client) Await(ctx context.Context, id events.AppID) (history.App, error)
 			noticed = notice
 			fmt.Fprintln(c.Notices, notice)
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(askEvery):
-		}
+		retry.Sleep(ctx, askEvery)
 	}
 }
 

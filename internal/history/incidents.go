@@ -61,6 +61,9 @@ type RecordStatus struct {
 	FirstSeenAt time.Time `json:"-" column:"first_seen_at"`
 }
 
+// Followed reports whether an active RM's publisher keeps the record up.
+func (r RecordStatus) Followed() bool { return r.Status == RecordCurrent || r.Status == RecordPartial }
+
 // The values of a RecordStatus.
 const (
 	RecordCurrent  = "current"

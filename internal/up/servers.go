@@ -14,6 +14,7 @@ import (
 
 	"github.com/yarntrail/yarntrail/internal/cli"
 	"github.com/yarntrail/yarntrail/internal/collector"
+	"github.com/yarntrail/yarntrail/internal/platform/retry"
 	"github.com/yarntrail/yarntrail/internal/platform/secret"
 	"github.com/yarntrail/yarntrail/internal/store"
 	"github.com/yarntrail/yarntrail/internal/up/embedded"
@@ -102,10 +103,8 @@ func (s *servers) trimBroker(ctx context.Context, group string, config Config) e
 		if err := errors.Join(s.broker.Trim(s.bus.Topic, keptRecords, cutoff, group), s.broker.Trim(config.Outcomes, keptRecords, cutoff, hooks...)); err != nil {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !retry.Sleep(ctx, 2*time.Second) {
 			return nil
-		case <-time.After(2 * time.Second):
 		}
 	}
 	return nil

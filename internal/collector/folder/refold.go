@@ -97,10 +97,8 @@ func (f *Folder) Refold(ctx context.Context, report func(Progress)) error {
 		}
 		report(Progress{Events: progress.Events, Total: total})
 		if taken {
-			select {
-			case <-ctx.Done():
+			if !retry.Sleep(ctx, time.Second) {
 				return ctx.Err()
-			case <-time.After(time.Second):
 			}
 			continue
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/internal/collector/folder"
+	"github.com/yarntrail/yarntrail/internal/platform/retry"
 	"github.com/yarntrail/yarntrail/internal/store"
 )
 
@@ -25,10 +26,8 @@ func Run(ctx context.Context, history *store.Store, keep time.Duration, log *slo
 		case apps > 0:
 			log.Info("retention removed applications", "count", apps)
 		}
-		select {
-		case <-ctx.Done():
+		if !retry.Sleep(ctx, wait) {
 			return
-		case <-time.After(wait):
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/yarntrail/yarntrail/internal/platform/retry"
 )
 
 // Mode says whether excerpts leave the node.
@@ -28,10 +30,8 @@ type settings struct {
 
 func (n *Node) keepAsking(ctx context.Context) {
 	for pause := time.Second; n.config.Client != nil && n.config.Mode != Off; {
-		select {
-		case <-ctx.Done():
+		if !retry.Sleep(ctx, pause) {
 			return
-		case <-time.After(pause):
 		}
 		if pause = 2 * time.Second; n.ask(ctx) {
 			pause = 30 * time.Second

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/yarntrail/yarntrail/events"
+	"github.com/yarntrail/yarntrail/internal/platform/retry"
 	"github.com/yarntrail/yarntrail/internal/yarn/yarnrest"
 )
 
@@ -121,9 +122,6 @@ func (h *health) current() error {
 // repeat calls step until ctx ends. Each call returns the pause before the next.
 func repeat(ctx context.Context, step func(context.Context) time.Duration) {
 	for ctx.Err() == nil {
-		select {
-		case <-ctx.Done():
-		case <-time.After(step(ctx)):
-		}
+		retry.Sleep(ctx, step(ctx))
 	}
 }

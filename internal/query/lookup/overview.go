@@ -27,7 +27,7 @@ var leading = read.Paging{Limit: 5}
 func Period(scope read.Scope, records []history.RecordStatus, length time.Duration) read.Scope {
 	var first, last time.Time
 	for _, r := range records {
-		if r.Status == history.RecordCurrent || r.Status == history.RecordPartial {
+		if r.Followed() {
 			r.LastSeenAt = time.Now()
 		}
 		if first.IsZero() || r.FirstSeenAt.Before(first) {
@@ -62,14 +62,8 @@ func (h *History) Overview(ctx context.Context, scope read.Scope) (o history.Ove
 	group.Go(func() (err error) { o.Causes, err = h.Causes(ctx, causes, leading); return })
 	group.Go(func() (err error) { o.Nodes, err = h.SuspectNodes(ctx, scope, leading); return })
 	group.Go(func() (err error) { o.Slower, err = h.Jobs(ctx, jobs, leading); return })
-	var followed []string
-	for _, r := range o.Records {
-		if r.Status == history.RecordCurrent || r.Status == history.RecordPartial {
-			followed = append(followed, r.Cluster)
-		}
-	}
 	var bare history.Page[history.Node]
-	group.Go(func() (err error) { bare, err = h.nodesWithoutPublisher(ctx, followed); return })
+	group.Go(func() (err error) { bare, err = h.nodesWithoutPublisher(ctx, o.Records); return })
 	err = group.Wait()
 	if o.Summary = headline(o, bare); scope.Cluster != "" && len(o.Records) == 0 {
 		o.Summary = "No application of this cluster is on record. Check its name."
@@ -80,10 +74,13 @@ func (h *History) Overview(ctx context.Context, scope read.Scope) (o history.Ove
 	return o, err
 }
 
-// nodesWithoutPublisher returns the first few. Nothing else would tell that their containers go unrecorded.
-func (h *History) nodesWithoutPublisher(ctx context.Context, clusters []string) (all history.Page[history.Node], err error) {
-	for _, cluster := range clusters {
-		some, err := h.Nodes(ctx, read.NodeFilter{Cluster: cluster, State: "RUNNING", Publishers: []string{"none", "stopped"}}, leading)
+// nodesWithoutPublisher returns the first few of each followed cluster. Nothing else would tell that their containers go unrecorded.
+func (h *History) nodesWithoutPublisher(ctx context.Context, records []history.RecordStatus) (all history.Page[history.Node], err error) {
+	for _, r := range records {
+		if !r.Followed() {
+			continue
+		}
+		some, err := h.Nodes(ctx, read.NodeFilter{Cluster: r.Cluster, State: "RUNNING", Publishers: []string{"none", "stopped"}}, leading)
 		if err != nil {
 			return all, err
 		}
@@ -135,7 +132,7 @@ func headline(o history.Overview, bare history.Page[history.Node]) string {
 	say(fresh, false, "A leading cause is new or rising.", "%d leading causes are new or rising.")
 	say(uint64(len(o.Nodes.Items)), o.Nodes.Next != nil, "One node is suspect.", "%d nodes are suspect.")
 	say(uint64(len(o.Slower.Items)), o.Slower.Next != nil, "One job got slower.", "%d jobs got slower.")
-	if has(history.RecordCurrent) || has(history.RecordPartial) {
+	if slices.ContainsFunc(o.Records, history.RecordStatus.Followed) {
 		say(waiting, o.Waiting.Next != nil, "One application is waiting.", "%d applications are waiting.")
 	} else {
 		say(waiting, o.Waiting.Next != nil, "One application was waiting at the end of the record.", "%d applications were waiting at the end of the record.")
