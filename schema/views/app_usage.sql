@@ -8,7 +8,7 @@ SELECT
     toUInt64(round(memory_total * memory_shares.2) - round(memory_total * memory_shares.1)) AS memory_seconds,
     toUInt64(round(core_total * core_shares.2) - round(core_total * core_shares.1)) AS vcore_seconds,
     estimated,
-    mapApply((name, total) -> (name, toUInt64(round(total * memory_shares.2) - round(total * memory_shares.1))), other_totals) AS resource_seconds
+    mapSort(mapApply((name, total) -> (name, toUInt64(round(total * memory_shares.2) - round(total * memory_shares.1))), other_totals)) AS resource_seconds
 FROM
 (
     SELECT
